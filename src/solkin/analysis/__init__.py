@@ -1,0 +1,1 @@
+"""What solkin works out about code: origins, changes, bugs, clones and clusters."""

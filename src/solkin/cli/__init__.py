@@ -1,0 +1,26 @@
+"""The command line. Each module here adds its commands to `app`, and imports what is heavy only when one runs."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+from solkin.errors import SolkinError
+
+
+def main() -> None:
+    from solkin.cli.common import app, complain
+
+    for module in pkgutil.iter_modules(__path__):
+        import_module(f"{__name__}.{module.name}")
+    try:
+        app(prog_name="solkin")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # so that the flush at exit is quiet
+        sys.exit(141)
+    except (SolkinError, OSError) as error:
+        complain("error", str(error))
+        sys.exit(2)
+    except Exception:  # Python's own status for a crash is 1, which would read as "findings"
+        sys.excepthook(*sys.exc_info())
+        sys.exit(2)

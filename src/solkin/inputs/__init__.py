@@ -1,0 +1,1 @@
+"""From the paths that a user names to parsed sources: folders, projects, imports and the JSON forms."""

@@ -1,0 +1,1 @@
+"""Solidity text turned into definitions, tokens, statements and syntax sequences."""

@@ -1,0 +1,86 @@
+"""The text of one definition and what follows from it, each worked out once however often the text recurs."""
+
+from functools import cached_property, lru_cache
+from hashlib import blake2b
+
+from tree_sitter import Node
+
+from solkin.solidity.parser import parse
+from solkin.solidity.sequences import Sequence, sequence
+from solkin.solidity.statements import Statement, statements
+from solkin.solidity.tokens import tokenize
+from solkin.solidity.words import MESSAGE, NAME_MARKS, mark
+
+HASH_BYTES = 12
+CONTRACT_KINDS = frozenset({"contract", "interface", "library"})
+CALLABLE_KINDS = frozenset({"function", "modifier", "constructor", "fallback", "receive"})
+
+_WRAPPER = b"contract _{"
+
+
+def digest(text: str) -> bytes:
+    """The hash behind every fingerprint. It is cryptographic, so that no one can make a changed function collide."""
+    return blake2b(text.encode("latin-1"), digest_size=HASH_BYTES).digest()
+
+
+class Code:
+    """A member, a file-level definition, or the header of a contract (its text up to the opening brace)."""
+
+    def __init__(self, text: bytes, kind: str, name: str | None) -> None:
+        self.text = text
+        self.kind = kind
+        self.name = name
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        return tokenize(self.text)
+
+    @cached_property
+    def exact(self) -> bytes:
+        """Equal for texts that differ only in comments and layout."""
+        return digest(" ".join(self.tokens))
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The tokens, marked as `solkin.solidity.words` describes."""
+        return mark(self.tokens, self.name)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The distinct words that are names, in order of appearance."""
+        return [word for word in dict.fromkeys(self.words) if word.startswith(NAME_MARKS)]
+
+    @cached_property
+    def shape(self) -> bytes:
+        """Equal for texts that differ also in strings, and in names under a one-to-one mapping."""
+        blind = {name: f"{name[0]}{number}" for number, name in enumerate(self.names)}
+        return digest(" ".join([blind.get(w) or (MESSAGE if w[0] == MESSAGE else w) for w in self.words if w]))
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        node, shift = self.syntax()
+        return statements(node, shift, self.text, self.words)
+
+    def sequence(self) -> Sequence:
+        """The type and value sequences of the syntax tree."""
+        node, shift = self.syntax()
+        return sequence(node, self.text, shift)
+
+    def syntax(self) -> tuple[Node, int]:
+        """The syntax tree, and how far its offsets are ahead of those in `text`.
+
+        It is parsed anew, because a kept tree takes 65 times the memory of its text.
+        """
+        if self.kind in CONTRACT_KINDS:
+            return parse(self.text + b"\n{}").children[0], 0
+        node = parse(_WRAPPER + self.text + b"\n}").children[0]
+        body = node.child_by_field_name("body")
+        if body is not None and body.named_child_count == 1:
+            node = body.children[1]
+        return node, len(_WRAPPER)
+
+
+@lru_cache(maxsize=30_000)
+def code_of(text: bytes, kind: str, name: str | None) -> Code:
+    """The shared Code for a text."""
+    return Code(text, kind, name)
