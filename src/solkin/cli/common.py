@@ -1,8 +1,9 @@
 """What the commands share: the Typer apps, options, progress, and writing results."""
 
+import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from enum import StrEnum
 from pathlib import Path
@@ -68,6 +69,22 @@ def _root(
 def complain(label: str, message: str) -> None:
     """One line on stderr, such as `error: ...` or `note: ...`."""
     print(f"{label}: {plain(message)}", file=sys.stderr)
+
+
+def finish(
+    files: Iterable[tuple[str, str, str | None]], errors: list[str], notes: list[str], failed: bool = False
+) -> None:
+    """Names each (file, status, message) that was not read whole, and exits: 2 if anything was not, 1 if `failed`."""
+    errors = [*(f"{file}: {status}: {message}" for file, status, message in files if status != "read"), *errors]
+    for note in notes:
+        complain("note", note)
+    for error in errors:
+        complain("error", error)
+    raise typer.Exit(2 if errors else int(failed))
+
+
+def in_colour(output: Path | None) -> bool:
+    return not output and sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def write_result(text: str, output: Path | None) -> None:

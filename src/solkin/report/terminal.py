@@ -29,3 +29,7 @@ class Page:
 
     def __str__(self) -> str:
         return "\n".join(self._lines).strip("\n") + "\n"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

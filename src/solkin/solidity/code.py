@@ -7,20 +7,16 @@ from tree_sitter import Node
 
 from solkin.solidity.parser import parse
 from solkin.solidity.sequences import Sequence, sequence
-from solkin.solidity.statements import Statement, statements
+from solkin.solidity.statements import PUNCTUATION, Statement, statements
 from solkin.solidity.tokens import tokenize
 from solkin.solidity.words import MESSAGE, NAME_MARKS, mark
 
 HASH_BYTES = 12
+SUBSTANTIAL_TOKENS = 30
 CONTRACT_KINDS = frozenset({"contract", "interface", "library"})
 CALLABLE_KINDS = frozenset({"function", "modifier", "constructor", "fallback", "receive"})
 
 _WRAPPER = b"contract _{"
-
-
-def digest(text: str) -> bytes:
-    """The hash behind every fingerprint. It is cryptographic, so that no one can make a changed function collide."""
-    return blake2b(text.encode("latin-1"), digest_size=HASH_BYTES).digest()
 
 
 class Code:
@@ -38,12 +34,30 @@ class Code:
     @cached_property
     def exact(self) -> bytes:
         """Equal for texts that differ only in comments and layout."""
-        return digest(" ".join(self.tokens))
+        return self._digest(self.tokens)
 
     @cached_property
     def words(self) -> list[str]:
         """The tokens, marked as `solkin.solidity.words` describes."""
         return mark(self.tokens, self.name)
+
+    @property
+    def size(self) -> int:
+        return len(self.tokens)
+
+    @property
+    def has_body(self) -> bool:
+        return self.kind in CALLABLE_KINDS and self.text.endswith(b"}")
+
+    @property
+    def is_substantial(self) -> bool:
+        """Whether it is a function long enough that its likeness to another is evidence of copying."""
+        return self.has_body and self.size >= SUBSTANTIAL_TOKENS
+
+    @cached_property
+    def content(self) -> list[str]:
+        """The words without punctuation: those of all its statements, found without parsing."""
+        return [word for word in self.words if word not in PUNCTUATION]
 
     @cached_property
     def names(self) -> list[str]:
@@ -54,7 +68,13 @@ class Code:
     def shape(self) -> bytes:
         """Equal for texts that differ also in strings, and in names under a one-to-one mapping."""
         blind = {name: f"{name[0]}{number}" for number, name in enumerate(self.names)}
-        return digest(" ".join([blind.get(w) or (MESSAGE if w[0] == MESSAGE else w) for w in self.words if w]))
+        return self._digest([blind.get(w) or (MESSAGE if w[0] == MESSAGE else w) for w in self.words if w])
+
+    def _digest(self, parts: list[str]) -> bytes:
+        """Cryptographic, so that no one can make a changed function collide with its original."""
+        # The text of an old constructor is a function that anyone can call once the contract has another name.
+        person = b"constructor" if self.kind == "constructor" else b""
+        return blake2b(" ".join(parts).encode("latin-1"), digest_size=HASH_BYTES, person=person).digest()
 
     @cached_property
     def statements(self) -> list[Statement]:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tree_sitter import Node
 
-from solkin.solidity.code import CALLABLE_KINDS, CONTRACT_KINDS, Code, code_of
+from solkin.solidity.code import CONTRACT_KINDS, Code, code_of
 from solkin.solidity.damage import first_damage
 from solkin.solidity.parser import parse
 from solkin.solidity.tokens import tokenize
@@ -60,7 +61,7 @@ class Definition:
 
     @property
     def has_body(self) -> bool:
-        return self.kind in CALLABLE_KINDS and self.code.text.endswith(b"}")
+        return self.code.has_body
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +70,13 @@ class Import:
     line: int
     aliases: tuple[tuple[str, str], ...]
     """(name here, name in the imported file) for each `A as B`."""
+
+
+class Group(NamedTuple):
+    """What is compared as a whole: a contract and its members, or (with no name) a file's file-level definitions."""
+
+    name: str | None
+    definitions: list[Definition]
 
 
 @dataclass(slots=True)
@@ -82,6 +90,11 @@ class Unit:
     """The oldest compiler that its pragmas allow: (8, 4) is 0.8.4."""
     damage: str | None = None
     """Describes a syntax error that may have lost definitions."""
+
+    def groups(self) -> list[Group]:
+        groups = [Group(top.name, [top, *top.members]) for top in self.definitions if top.kind in CONTRACT_KINDS]
+        free = [top for top in self.definitions if top.kind not in CONTRACT_KINDS]
+        return [*groups, Group(None, free)] if free else groups
 
     def walk(self) -> Iterator[Definition]:
         """Every definition in source order, without `using` directives."""

@@ -80,8 +80,9 @@ _SIMPLE = {
     "yul_label": "jump",
 }
 _CLAUSES = {"else": "else", "case": "case", "default": "case", "while": "loop"}
-_PUNCTUATION = frozenset({"(", ")", "[", "]", ",", "."})
+_GROUPING = frozenset({"(", ")", "[", "]", ",", ".", ";"})
 _UNSEEN = frozenset({"", "{", "}", ";"})
+PUNCTUATION = _GROUPING | _UNSEEN
 _ASSIGNMENTS = frozenset({"=", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^=", "<<=", ">>=", "++", "--", "delete"})
 
 _Cut = tuple[int, str, int]
@@ -95,12 +96,13 @@ def statements(node: Node, shift: int, text: bytes, words: list[str]) -> list[St
     found: list[Statement] = []
     line = position = 0
     for (_, kind, depth), first, last in zip(cuts, bounds, bounds[1:], strict=False):
-        seen = [word for word in words[first:last] if word not in _UNSEEN]
-        if not seen:
+        unseen = _UNSEEN - {";"} if kind == "loop" else _UNSEEN
+        seen = [word for word in words[first:last] if word not in unseen]
+        kept = tuple([word for word in seen if word not in _GROUPING])
+        if not kept:
             continue
-        kept = tuple([word for word in seen if word not in _PUNCTUATION])
-        grouping = crc32("".join([word if word in _PUNCTUATION else " " for word in seen]).encode()) & 0xFFF
-        while words[last - 1] in ("{", "}"):
+        grouping = crc32("".join([word if word in _GROUPING else " " for word in seen]).encode()) & 0xFFF
+        while words[last - 1] == "{" or (words[last - 1] == "}" and kind != "type"):
             last -= 1
         line += text.count(b"\n", position, offsets[first])
         position = offsets[first]
@@ -112,7 +114,7 @@ def statements(node: Node, shift: int, text: bytes, words: list[str]) -> list[St
 def _cuts(definition: Node) -> list[_Cut]:
     """Where each statement starts, with its kind and depth."""
     if definition.type not in _HEADED:
-        return [(0, "declaration", 0)]
+        return [(0, "type" if definition.type in ("struct_declaration", "enum_declaration") else "declaration", 0)]
     cuts = [(0, "signature", 0)]
     pending: list[tuple[Node, int]] = []
     for child in definition.children:

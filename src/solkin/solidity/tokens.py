@@ -11,6 +11,7 @@ _TOKEN = re.compile(
     rf"\s*+(?:(?:{_COMMENT})\s*+)*+([A-Za-z_$][\w$]*+|[(),;.]|{_NUMBER}|{_STRING}|{_OPERATOR}|\S|\Z)",
     re.ASCII | re.DOTALL,
 )
+_GAP = re.compile(rf"({_STRING})|(?:\s++|{_COMMENT})++", re.ASCII | re.DOTALL)
 
 NAME_START = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_$")
 
@@ -26,3 +27,8 @@ def tokenize(text: bytes) -> list[str]:
 def token_offsets(text: bytes) -> list[int]:
     """The byte at which each token of `tokenize(text)` starts."""
     return [match.start(1) for match in _TOKEN.finditer(text.decode("latin-1")) if match[1]]
+
+
+def one_line(text: bytes) -> str:
+    """`text` for display: without its comments, and with a single space wherever tokens stood apart."""
+    return _GAP.sub(lambda match: match[1] or " ", text.decode("utf-8", "replace")).strip()

@@ -1,0 +1,120 @@
+"""Turns the catalogue in scripts/bugs/ into signatures, by reading each function's forms out of the releases.
+
+A `[[bug]]` has `id`, `severity`, `title`, `cause` and `fix`, and may have `aliases`, `link` and `package` (by default
+@openzeppelin/contracts; a library's upgradeable twin is always included). These keys stand in the bug itself, or in
+each of its `[[bug.pattern]]` tables:
+
+    functions    `Contract.name`, or `name` at file level. `Contract.old|new` is one function under two names.
+    affected     versions, such as "4.1.0-4.7.2" or "solmate@6.1.0". A pre-release counts as its release.
+    fixed        by default, every other version after the first affected one. The rest are unaffected.
+    fixed_as     the function that holds the fix, if it is another
+    containing   a token that every vulnerable form has, to pick among overloads and pre-releases
+    conditions   as in solkin.bugs.finding
+
+A form that a fixed release still has does not carry the bug, and is dropped.
+"""
+
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from scripts.npm_libraries import Release
+from solkin.atlas.releases import version_key
+from solkin.bugs.signatures import Bug, Pattern
+from solkin.solidity.code import Code
+from solkin.solidity.definitions import Definition, read_unit
+from solkin.solidity.facts import Facts, facts_of
+
+Entry = dict[str, Any]
+
+_DEFAULT_PACKAGE = "@openzeppelin/contracts"
+_read = cache(read_unit)
+
+
+def catalogue() -> list[Entry]:
+    """The bugs, each with its `package` and a list under `pattern`."""
+    files = sorted(Path(__file__).with_name("bugs").glob("*.toml"))
+    entries = [entry for file in files for entry in tomllib.loads(file.read_text())["bug"]]
+    return [{"package": _DEFAULT_PACKAGE, "pattern": [entry]} | entry for entry in entries]
+
+
+def build_bugs(releases: list[Release]) -> list[Bug]:
+    bugs = []
+    for entry in catalogue():
+        own = releases_of(entry, releases)
+        patterns = [_pattern(entry["id"], rule, name, own) for rule in entry["pattern"] for name in rule["functions"]]
+        is_advisory = entry["id"].startswith("GHSA-")
+        link = f"https://github.com/advisories/{entry['id']}" if is_advisory else _LINKS[entry["package"]]
+        described = {key: entry[key] for key in ("id", "severity", "title", "cause", "fix", "package")}
+        bugs.append(
+            Bug(
+                **described,
+                patterns=patterns,
+                aliases=entry.get("aliases", []),
+                link=entry.get("link", link),
+                model_labelled=not is_advisory,
+            )
+        )
+    return bugs
+
+
+_LINKS = {
+    "@openzeppelin/contracts": "https://github.com/OpenZeppelin/openzeppelin-contracts/blob/master/CHANGELOG.md",
+    "solmate": "https://github.com/transmissions11/solmate/commits/main",
+    "solady": "https://github.com/Vectorized/solady/commits/main",
+}
+
+
+def releases_of(entry: Entry, releases: list[Release]) -> list[Release]:
+    return [release for release in releases if release.library.removesuffix("-upgradeable") == entry["package"]]
+
+
+def is_among(release: Release, ranges: list[str]) -> bool:
+    for text in ranges:
+        package, _, versions = text.rpartition("@")
+        first, _, last = versions.partition("-")
+        if package in ("", release.package) and _number(first) <= _number(release.version) <= _number(last or first):
+            return True
+    return False
+
+
+def _number(version: str) -> list[int]:
+    return version_key(version)[0]
+
+
+def definitions_of(function: str, release: Release) -> Iterator[tuple[str, Definition]]:
+    """The file and definition of each overload of a function in a release."""
+    contract, _, names = function.rpartition(".")
+    for path, text in release.sources().items():
+        if (contract or names).split("|")[0].encode() in text:
+            for definition in _read(text).walk():
+                in_contract = (definition.contract or "") in (contract, f"{contract}Upgradeable")
+                if in_contract and (definition.name or definition.kind) in names.split("|") and definition.has_body:
+                    yield path, definition
+
+
+def _pattern(bug: str, rule: Entry, function: str, releases: list[Release]) -> Pattern:
+    first = min(_number(text.rpartition("@")[2].partition("-")[0]) for text in rule["affected"])
+    groups: dict[str, dict[tuple[str, ...], Code]] = {"vulnerable": {}, "fixed": {}, "unaffected": {}}
+    cleared = set()
+    for release in releases:
+        is_affected = is_among(release, rule["affected"])
+        is_fixed = is_among(release, rule["fixed"]) if "fixed" in rule else _number(release.version) > first
+        is_fixed = is_fixed and not is_affected
+        for name in rule.get("fixed_as", [function]) if is_fixed else [function]:
+            for _, definition in definitions_of(name, release):
+                code = definition.code
+                has_flaw = is_affected and rule.get("containing", code.tokens[0]) in code.tokens
+                key = tuple(code.content)
+                groups["vulnerable" if has_flaw else "fixed" if is_fixed else "unaffected"].setdefault(key, code)
+                if is_fixed and "-" not in release.version:
+                    cleared.add(key)
+    vulnerable = {key: code for key, code in groups["vulnerable"].items() if key not in cleared}
+    if not vulnerable:
+        raise SystemExit(f"{bug}: {function} has no form that only affected releases hold")
+    fixed = {key: code for key, code in groups["fixed"].items() if key not in vulnerable}
+    unaffected = {key: code for key, code in groups["unaffected"].items() if key not in vulnerable | fixed}
+    forms = ([Facts(c.kind, None, facts_of(c)) for c in group.values()] for group in (vulnerable, fixed, unaffected))
+    return Pattern(function, *forms, conditions=rule.get("conditions", []))

@@ -1,0 +1,145 @@
+"""Recognises a contract as a library's, and narrows its release by all of its members together."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from math import sqrt
+from operator import or_
+
+from solkin.analysis.alignment import THROUGHOUT, likeness
+from solkin.analysis.pairing import Match, pair_members, renamed_share, role
+from solkin.atlas.store import Atlas, Edition, Family, Form
+from solkin.solidity.code import Code
+
+_FAMILIES_TRIED = 4
+_LEAST_SHARED = 0.12
+# What a member adds to an edition's score if it has the same name or shape, the same shape, both, and the same text.
+_CREDITS = (0.4, 0.4, 0.1, 0.1)
+_SIZE_PENALTY = 0.15
+_NAME_BONUS = 2.0
+
+_CLOSE = 0.7
+_LEAST_EVIDENCE = 60
+_LEAST_SHAPE_WITH_BODIES, _LEAST_SHAPE_WITHOUT = 40, 100
+
+
+def recognise(atlas: Atlas, name: str | None, codes: Sequence[Code], hints: Iterable[Family] = ()) -> Match | None:
+    """The edition that a group is a copy of, changed or not. `hints` replace the search for candidates."""
+    if (edition := _identical_edition(atlas, codes)) and (name or any(code.is_substantial for code in codes)):
+        return Match(edition, dict(enumerate(edition.forms)), is_whole=True, releases=edition.releases)
+    families = [f for f in list(hints) or _candidates(atlas, name, codes) if (f.name is None) == (name is None)]
+    scored = [(*_best_editions(family, name, codes), family) for family in families]
+    scored.sort(key=lambda entry: (-round(entry[0], 6), entry[2].library.rank))
+    for _, editions, family in scored[:2]:
+        match = _narrow(family, editions, codes)
+        if _is_convincing(match, name, codes):
+            return match
+    return None
+
+
+def _identical_edition(atlas: Atlas, codes: Sequence[Code]) -> Edition | None:
+    forms = [atlas.with_exact(code.exact) for code in codes]
+    if not all(forms) or not forms[0]:
+        return None
+    return next((edition for edition in forms[0].editions if edition.forms == forms), None)
+
+
+def _candidates(atlas: Atlas, name: str | None, codes: Sequence[Code]) -> list[Family]:
+    """Families of the same name, and those that hold most of the group's shapes."""
+    shared: Counter[int] = Counter()
+    sizes: defaultdict[bytes, int] = defaultdict(int)
+    for code in codes:
+        sizes[code.shape] += code.size
+        if form := atlas.with_exact(code.exact):  # a little more, so that equal names break a tie
+            shared.update(form.family_numbers)
+    for shape, size in sizes.items():
+        holders = atlas.families_with_shape(shape)
+        if len(holders) < 150:  # a shape that nearly every contract has tells nothing
+            for number in holders:
+                shared[number] += size
+    floor = _LEAST_SHARED * sum(sizes.values())
+    ranked = sorted((-size, number) for number, size in shared.items() if size >= floor)
+    total = sum(sizes.values())
+    ranked = sorted(ranked[:40], key=lambda entry: entry[0] + 0.1 * abs(atlas.family(entry[1]).size - total))
+    named = atlas.families_named(name)
+    return list(dict.fromkeys([*named, *(atlas.family(number) for _, number in ranked[:_FAMILIES_TRIED])]))
+
+
+def _holding(family: Family, forms: Iterable[Form]) -> int:
+    return reduce(or_, map(family.holders.__getitem__, forms), 0)
+
+
+def _best_editions(family: Family, name: str | None, codes: Sequence[Code]) -> tuple[float, int]:
+    """The best score among a family's editions, and a bit for each that has it."""
+    credit: defaultdict[int, float] = defaultdict(float)
+    for code in codes:
+        namesakes = [form for form in family.by_name.get(code.name, ()) if role(form) == role(code)]
+        shaped = family.by_shape.get(code.shape, ())
+        if not namesakes and not shaped:
+            continue
+        tiers = (
+            _holding(family, (*namesakes, *shaped)),
+            _holding(family, shaped),
+            _holding(family, (form for form in namesakes if form.shape == code.shape)),
+            _holding(family, (form for form in namesakes if form.exact == code.exact)),
+        )
+        for editions, share in zip(tiers, _CREDITS, strict=True):
+            credit[editions] += share * sqrt(code.size)
+    scores = [
+        sum(value for editions, value in credit.items() if editions >> bit & 1) - _SIZE_PENALTY * edition.weight
+        for bit, edition in enumerate(family.editions)
+    ]
+    best = max(scores)
+    tied = sum(1 << bit for bit, score in enumerate(scores) if score > best - 1e-6)
+    return best + _NAME_BONUS * (name is not None and name == family.name), tied
+
+
+def _narrow(family: Family, editions: int, codes: Sequence[Code]) -> Match:
+    """Among editions that tie, the changed members decide: each votes for the form that it is closest to."""
+    newest = editions.bit_length() - 1
+    match = pair_members(codes, family.editions[newest])
+    changed = [(codes[i], form) for i, form in match.pairs.items() if form.shape != codes[i].shape]
+    outer = bool(changed) and renamed_share(match.pairs, codes) >= THROUGHOUT
+    for code, form in changed:
+        rivals = [f for f in family.by_name[form.name] if family.holders[f] & editions and f.kind == form.kind]
+        if len(rivals) > 1:
+            ratings = [likeness(rival, code, outer=outer) for rival in rivals]
+            editions &= _holding(family, (f for f, r in zip(rivals, ratings, strict=True) if r == max(ratings)))
+    if editions.bit_length() - 1 != newest:
+        match = pair_members(codes, family.editions[editions.bit_length() - 1])
+    match.releases = reduce(or_, (e.releases for bit, e in enumerate(family.editions) if editions >> bit & 1))
+    return match
+
+
+def _is_convincing(match: Match, name: str | None, codes: Sequence[Code]) -> bool:
+    members = [i for i, code in enumerate(codes) if role(code) != "header"]
+    forms = [form for form in match.edition.forms if role(form) != "header"]
+    size, size_upstream = sum(codes[i].size for i in members), sum(form.size for form in forms)
+    is_named = name is not None and name == match.family.name
+    if [codes[i].shape for i in members] == [form.shape for form in forms]:
+        kept_names = sum(codes[i].name == form.name for i, form in zip(members, forms, strict=True))
+        least = _LEAST_SHAPE_WITH_BODIES if any(code.has_body for code in codes) else _LEAST_SHAPE_WITHOUT
+        if (is_named and (kept_names or not members)) or size >= least or kept_names == len(members) >= 3:
+            return True
+    pairs = {i: match.backports.get(i) or match.pairs.get(i) for i in members}
+    paired = {i: form for i, form in pairs.items() if form}
+    outer = renamed_share(paired, codes) >= THROUGHOUT
+    kept = kept_upstream = 0.0
+    evidence = []
+    for position, form in paired.items():
+        code = codes[position]
+        rating = 1.0 if form.shape == code.shape else likeness(form, code, outer=outer)
+        if rating >= 0.5:
+            kept += rating * code.size
+            kept_upstream += rating * form.size
+        # Under other names only what is long and very close counts, since many functions are built alike.
+        if (rating >= _CLOSE and code.name == form.name) or (rating >= 0.9 and code.is_substantial):
+            evidence.append(code.size)
+    share, share_upstream = kept / max(size, 1), kept_upstream / max(size_upstream, 1)
+    if is_named:
+        return max(share, share_upstream) >= 0.5 or min(share, share_upstream) >= 0.3
+    if sum(evidence) < _LEAST_EVIDENCE or sum(evidence) < 0.3 * kept:
+        return False
+    is_trimmed = share >= 0.8 and share_upstream >= 0.25 and len(evidence) > 1
+    is_extended = share_upstream >= 0.8 and share >= 0.25 and len(evidence) > 2
+    return min(share, share_upstream) >= 0.5 or is_trimmed or is_extended

@@ -1,0 +1,81 @@
+"""Finds the originals of functions outside any recognised contract: by hash first, then by vector and alignment."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from solkin.analysis.alignment import is_renamed_throughout, likeness, similarity
+from solkin.analysis.pairing import Match, role
+from solkin.atlas.store import Atlas, Family, Form
+from solkin.atlas.vectors import encode, nearest
+from solkin.solidity.code import Code
+
+_LEAST_COSINE = 0.6
+# Unrelated functions often share a shape, and more often come close to one. So the fewer names two have in common, the
+# longer and closer they must be.
+_LEAST_SHAPE_ALONE = 45
+_CLOSE = 0.75
+_CLOSE_IF_SHORT, _SHORT = 0.85, 50
+_CLOSE_IF_RENAMED, _LEAST_IF_RENAMED = 0.88, 70
+# Later libraries adapt earlier ones, so a near tie goes to the earlier.
+_RANK_PENALTY = 0.002
+
+
+def is_close(form: Form, code: Code) -> bool:
+    """Whether `code` may be called an edited copy of `form` on the strength of the names that it kept."""
+    return likeness(form, code) >= (_CLOSE_IF_SHORT if code.size < _SHORT else _CLOSE)
+
+
+def find_originals(atlases: Sequence[Atlas], codes: Sequence[Code]) -> dict[Code, Form]:
+    """The likeliest original of each function that has one. An earlier atlas wins a tie."""
+    found = {code: form for code in codes if (form := _same_shape(atlases, code))}
+    rest = [code for code in codes if code not in found]
+    if rest:
+        vectors = encode(rest)
+        neighbours = [nearest(atlas, vectors, _LEAST_COSINE) for atlas in atlases]
+        for code, *near in zip(rest, *neighbours, strict=True):
+            if form := _closest([form for forms in near for form in forms], code):
+                found[code] = form
+    return found
+
+
+def _same_shape(atlases: Sequence[Atlas], code: Code) -> Form | None:
+    for atlas in atlases:
+        if form := atlas.with_exact(code.exact):
+            return form
+    forms = [form for atlas in atlases for form in atlas.with_shape(code.shape)]
+    form = max(forms, key=lambda form: _rating(form, similarity(form.content, code.content)), default=None)
+    return form if form and (code.size >= _LEAST_SHAPE_ALONE or is_close(form, code)) else None
+
+
+def _rating(form: Form, alike: float) -> float:
+    return alike - _RANK_PENALTY * form.families[0].library.rank
+
+
+def _closest(near: list[Form], code: Code) -> Form | None:
+    """The best among all forms of the functions that `near` belong to."""
+    near = [form for form in near if role(form) == role(code) and 0.4 < form.size / code.size < 2.5]
+    promising = [form for form in near if _likeness(form, code) >= _CLOSE - 0.15]
+    forms = dict.fromkeys(other for form in promising for other in form.families[0].by_name[form.name])
+    rivals = [form for form in forms if form.kind == code.kind and 0.5 < form.size / code.size < 2]
+    if len(rivals) > 4 and not is_renamed_throughout(promising[0], code):
+        rivals = sorted(rivals, key=lambda form: -similarity(form.content, code.content))[:4]
+    best = max(rivals, key=lambda form: _rating(form, _likeness(form, code)), default=None)
+    return best if best and (is_close(best, code) or _likeness(best, code) >= _CLOSE_IF_RENAMED) else None
+
+
+def _likeness(form: Form, code: Code) -> float:
+    return likeness(form, code, outer=code.size >= _LEAST_IF_RENAMED and is_renamed_throughout(form, code))
+
+
+def group_by_family(originals: dict[int, Form]) -> list[Match]:
+    """One match for each library contract, credited to the first publisher, so that renames are judged together."""
+    votes = Counter(family for form in originals.values() for family in form.families)
+    grouped: dict[Family, dict[int, Form]] = {}
+    for position, form in originals.items():
+        family = min(form.families, key=lambda family: (family.library.rank, -votes[family]))
+        grouped.setdefault(family, {})[position] = form
+    matches = []
+    for family, pairs in grouped.items():
+        held = Counter(e for form in pairs.values() for e in reversed(form.editions) if e.family is family)
+        matches.append(Match(held.most_common(1)[0][0], pairs))
+    return matches

@@ -1,0 +1,102 @@
+"""What a file and its imports declare, which decides what the names in a copied function mean."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from solkin.analysis.pairing import Match
+from solkin.solidity.builtins import GLOBALS
+from solkin.solidity.code import Code
+from solkin.solidity.definitions import Group
+from solkin.solidity.words import OUTER, bare
+
+
+def declared_names(code: Code) -> list[str]:
+    """The names that a definition declares, as words: its own, and a struct's fields or an enum's values."""
+    if code.kind == "enum":
+        return code.names
+    own = [OUTER + code.name] if code.name else []
+    if code.kind == "struct":
+        return own + [word for word, following in zip(code.words, code.words[1:], strict=False) if following == ";"]
+    return own
+
+
+def counterparts(match: Match, codes: list[Code]) -> Iterator[tuple[str, str]]:
+    """(upstream's name, the copy's name) for each name that a paired definition declares."""
+    for position, form in match.pairs.items():
+        code = codes[position]
+        if form.name and code.name:
+            yield OUTER + form.name, OUTER + code.name
+        if code.kind in ("struct", "enum") and form.shape == code.shape:
+            declared = declared_names(code)
+            yield from (pair for pair in zip(form.names, code.names, strict=True) if pair[1] in declared)
+
+
+class Surroundings:
+    def __init__(self, groups: list[tuple[Group, list[Match]]], aliases: list[str]) -> None:
+        self._groups = groups
+        self._aliases = aliases
+        self.questions = 0
+        """Grows whenever a verdict rests on the names declared here."""
+
+    def declares(self, name: str) -> bool:
+        self.questions += 1
+        return bare(name) in self._declared
+
+    def originals(self, name: str) -> set[str]:
+        """What the definitions of this name were called in the libraries that they are copies of."""
+        self.questions += 1
+        return self._originals.get(bare(name), set())
+
+    def inherits(self, contract: str | None, name: str) -> bool:
+        """Whether a base of the contract declares a function of this name."""
+        self.questions += 1
+        bases = (group for group in self._lineage(contract) if group.name != contract)
+        return any(d.name == bare(name) and d.has_body for group in bases for d in group.definitions)
+
+    def shadowed(self, contract: str | None) -> set[str]:
+        """The built-in names that mean something else inside a contract."""
+        if not self.shadows:
+            return set()
+        visible = [None, *(group.name for group in self._lineage(contract))]
+        return {name for owner, name in self.shadows if owner in visible}
+
+    @cached_property
+    def shadows(self) -> list[tuple[str | None, str]]:
+        """(contract, name) for each declaration of a built-in's name, unless a library itself made it."""
+        found: list[tuple[str | None, str]] = [(None, alias) for alias in self._aliases if alias in GLOBALS]
+        for group, matches in self._groups:
+            for position, definition in enumerate(group.definitions):
+                if definition.name in GLOBALS and definition.name:
+                    forms = (match.pairs.get(position) for match in matches)
+                    if not any(form and form.exact == definition.code.exact for form in forms):
+                        found.append((definition.contract, definition.name))
+        return found
+
+    def _lineage(self, contract: str | None) -> list[Group]:
+        names, groups = [contract] if contract else [], []
+        for name in names:
+            for group in self._contracts.get(name, ()):
+                groups.append(group)
+                names += [base for base in group.definitions[0].bases if base not in names]
+        return groups
+
+    @cached_property
+    def _contracts(self) -> dict[str | None, list[Group]]:
+        contracts: dict[str | None, list[Group]] = {}
+        for group, _ in self._groups:
+            contracts.setdefault(group.name, []).append(group)
+        return contracts
+
+    @cached_property
+    def _declared(self) -> set[str]:
+        return {d.code.name for group, _ in self._groups for d in group.definitions if d.code.name}
+
+    @cached_property
+    def _originals(self) -> dict[str, set[str]]:
+        originals: dict[str, set[str]] = {}
+        for group, matches in self._groups:
+            codes = [definition.code for definition in group.definitions]
+            for match in matches:
+                for before, after in counterparts(match, codes):
+                    originals.setdefault(bare(after), set()).add(bare(before))
+        return originals

@@ -1,0 +1,84 @@
+"""Files with their imports: which contracts each can see, and what those inherit."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, cached_property
+
+from solkin.solidity.code import CONTRACT_KINDS
+from solkin.solidity.definitions import Definition, Unit
+
+
+def closure(starts: Iterable[str], edges: Mapping[str, list[str]]) -> list[str]:
+    """`starts`, and everything that `edges` lead to from them."""
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
+    for name in found:
+        fresh = [target for target in dict.fromkeys(edges.get(name, ())) if target not in seen]
+        found += fresh
+        seen.update(fresh)
+    return found
+
+
+class View:
+    """What one file sees: its own file-level definitions and those of its imports, by name."""
+
+    def __init__(self, units: list[Unit]) -> None:
+        self.units = units
+        self.named: dict[str | None, list[Definition]] = {}
+        for unit in units:
+            for definition in unit.definitions:
+                self.named.setdefault(definition.name, []).append(definition)
+        for alias, name in (pair for unit in units for directive in unit.imports for pair in directive.aliases):
+            self.named[alias] = list(dict.fromkeys([*self.named.get(alias, ()), *self.named.get(name, ())]))
+        self.lineage = cache(self._lineage)
+
+    def contracts(self, name: str | None) -> list[Definition]:
+        return [definition for definition in self.named.get(name, ()) if definition.kind in CONTRACT_KINDS]
+
+    def _lineage(self, contract: Definition) -> list[Definition]:
+        """A contract and all of its bases. Where a name is defined twice, both count."""
+        found = [contract]
+        for heir in found:
+            found += [base for name in heir.bases for base in self.contracts(name) if base not in found]
+        return found
+
+    @cached_property
+    def callable_names(self) -> set[str | None]:
+        """The names of file-level functions, and of the members of libraries."""
+        tops = [top for unit in self.units for top in unit.definitions]
+        members = {member.name for top in tops if top.kind == "library" for member in top.members}
+        return members | {name for name, found in self.named.items() if any(top.has_body for top in found)}
+
+    @cached_property
+    def bound_libraries(self) -> list[Definition]:
+        """The libraries that some `using` directive names."""
+        definitions = (d for unit in self.units for top in unit.definitions for d in (top, *top.members))
+        names = {token for definition in definitions if definition.kind == "using" for token in definition.code.tokens}
+        return [contract for name in names for contract in self.contracts(name)]
+
+    def lacks_bases(self, contract: Definition) -> bool:
+        return any(not self.contracts(name) for heir in self.lineage(contract) for name in heir.bases)
+
+
+class Program:
+    def __init__(self, units: Mapping[str, Unit], imports: Mapping[str, list[str]]) -> None:
+        self.units = units
+        self._imports = imports
+        self.view = cache(self._view)
+
+    def _view(self, file: str) -> View:
+        return View([self.units[name] for name in closure([file], self._imports) if name in self.units])
+
+    def contracts(self) -> Iterator[tuple[View, Definition]]:
+        for file, unit in self.units.items():
+            yield from ((self.view(file), top) for top in unit.definitions if top.kind in CONTRACT_KINDS)
+
+    @cached_property
+    def file_of(self) -> dict[Definition, str]:
+        return {top: file for file, unit in self.units.items() for top in unit.definitions}
+
+    @cached_property
+    def deployables(self) -> list[tuple[View, Definition]]:
+        """The concrete contracts that no other concrete contract inherits, and the libraries."""
+        concrete = [(v, c) for v, c in self.contracts() if c.kind != "interface" and c.code.tokens[0] != "abstract"]
+        inherited = {base for view, contract in concrete for base in view.lineage(contract)[1:]}
+        return [(view, contract) for view, contract in concrete if contract not in inherited]
