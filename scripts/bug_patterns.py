@@ -15,13 +15,14 @@ A form that a fixed release still has does not carry the bug, and is dropped.
 """
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from scripts.npm_libraries import Release
 from solkin.atlas.releases import version_key
+from solkin.bugs.matcher import match
 from solkin.bugs.signatures import Bug, Pattern
 from solkin.solidity.code import Code
 from solkin.solidity.definitions import Definition, read_unit
@@ -31,6 +32,12 @@ Entry = dict[str, Any]
 
 _DEFAULT_PACKAGE = "@openzeppelin/contracts"
 _read = cache(read_unit)
+
+
+@cache
+def _top_names(text: bytes) -> set[str]:
+    names = {top.name for top in _read(text).definitions if top.name}
+    return names | {name.removesuffix("Upgradeable") for name in names}
 
 
 def catalogue() -> list[Entry]:
@@ -88,10 +95,14 @@ def definitions_of(function: str, release: Release) -> Iterator[tuple[str, Defin
     """The file and definition of each overload of a function in a release."""
     contract, _, names = function.rpartition(".")
     for path, text in release.sources().items():
-        if (contract or names).split("|")[0].encode() in text:
+        if (contract or names) in _top_names(text):
             for definition in _read(text).walk():
                 in_contract = (definition.contract or "") in (contract, f"{contract}Upgradeable")
-                if in_contract and (definition.name or definition.kind) in names.split("|") and definition.has_body:
+                if (
+                    in_contract
+                    and definition.has_body
+                    and {"*", definition.name or definition.kind} & {*names.split("|")}
+                ):
                     yield path, definition
 
 
@@ -116,5 +127,20 @@ def _pattern(bug: str, rule: Entry, function: str, releases: list[Release]) -> P
         raise SystemExit(f"{bug}: {function} has no form that only affected releases hold")
     fixed = {key: code for key, code in groups["fixed"].items() if key not in vulnerable}
     unaffected = {key: code for key, code in groups["unaffected"].items() if key not in vulnerable | fixed}
-    forms = ([Facts(c.kind, None, facts_of(c)) for c in group.values()] for group in (vulnerable, fixed, unaffected))
-    return Pattern(function, *forms, conditions=rule.get("conditions", []))
+    forms = (_facts(group.values()) for group in (vulnerable, fixed, unaffected))
+    pattern = Pattern(function, *forms, conditions=rule.get("conditions", []))
+    siblings = {tuple(code.content): code for code in _siblings(function, rule, releases)}
+    pattern.unaffected += _facts(code for code in siblings.values() if match(pattern, code, True) is not None)
+    return pattern
+
+
+def _facts(codes: Iterable[Code]) -> list[Facts]:
+    return [Facts(code.kind, None, facts_of(code)) for code in codes]
+
+
+def _siblings(function: str, rule: Entry, releases: list[Release]) -> Iterator[Code]:
+    """The contract's other functions, some of which may look much like the flawed one."""
+    flawed = {name for listed in rule["functions"] for name in listed.rpartition(".")[2].split("|")}
+    for release in releases:
+        found = definitions_of(f"{function.rpartition('.')[0]}.*", release) if "." in function else ()
+        yield from (d.code for _, d in found if (d.name or d.kind) not in flawed)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, LCSseq
 
 from solkin.solidity.facts import Comparable
 from solkin.solidity.statements import HEADER_KINDS, Statement
@@ -57,6 +57,12 @@ def substitute(words: Sequence[str], renames: Renames) -> Sequence[str]:
 def likeness(old: Comparable, new: Comparable, known: Renames | None = None, outer: bool = False) -> float:
     """From 0 to 1: the share of their words that the two have in common and in order, renames aside."""
     return similarity(substitute(old.content, infer_renames(old, new, known, outer)), new.content)
+
+
+def fit(old: Comparable, new: Comparable, outer: bool = False) -> float:
+    """How well `old` serves as the original of `new`. A deletion is a likelier story than a rewrite, and a safer one."""
+    common = LCSseq.similarity(substitute(old.content, infer_renames(old, new, outer=outer)), new.content)
+    return (common - 0.3 * len(old.content)) / len(new.content)
 
 
 @dataclass(slots=True)

@@ -17,13 +17,14 @@ KINDS = (
     *("modifier-changed", "visibility-changed", "base-removed", "call-changed", "constant-changed"),
     *("statement-changed", "statement-removed", "event-removed", "name-changed", "call-added", "statement-added"),
     *("order-changed", "base-added", "base-changed", "member-changed", "member-added", "member-removed"),
-    *("signature-changed", "check-added", "modifier-added", "release-mixed", "layout-changed"),
+    *("signature-changed", "check-added", "modifier-added", "layout-changed"),
 )
 """Every kind of change, in the order in which they are reported."""
 
 RANK = {kind: rank for rank, kind in enumerate(KINDS)}
 
 _SUBJECTS = {"check": "check", "modifier": "modifier", "call": "call", "base": "base"}
+_NOUNS = {"if": "the branch", "expression": "the statement"}
 _VISIBILITIES = frozenset({"public", "external", "internal", "private"})
 _CONTEXT = frozenset({"msg", "tx", "block"})
 _LONGEST_QUOTE = 100
@@ -144,10 +145,10 @@ def _removals(alignment: Alignment) -> Iterator[Change]:
             yield Change("event-removed", line, f"removed the event {_callee(words[1:] or words)}")
         elif kind in HEADER_KINDS:
             yield Change(_header_change(kind), line, f"removed {_spell(words)}")
-        elif len(words) == 1:
+        elif len(words) <= 3 or not any(word.startswith(NAME_MARKS) for word in words):
             yield Change("statement-removed", line, f"removed {_spell(words)}")
         else:
-            yield Change("statement-removed", line, f"removed the {kind} with {_reads(words)}")
+            yield Change("statement-removed", line, f"removed {_NOUNS.get(kind, 'the ' + kind)} with {_reads(words)}")
 
 
 def _header_change(kind: str) -> str:

@@ -107,7 +107,7 @@ def _key(group: Group) -> _Key:
 
 
 def _strays(codes: _Key, whole: Match | None) -> dict[int, Code]:
-    matched = whole.pairs | whole.backports if whole else {}
+    matched = whole.pairs if whole else {}
     return {position: code for position, code in enumerate(codes) if position not in matched and code.is_substantial}
 
 

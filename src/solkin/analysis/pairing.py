@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from solkin.analysis.alignment import THROUGHOUT, likeness, similarity
 from solkin.atlas.store import Edition, Family, Form
-from solkin.solidity.code import CALLABLE_KINDS, CONTRACT_KINDS, Code
+from solkin.solidity.code import CONTRACT_KINDS, Code
 from solkin.solidity.words import OUTER
 
 _RENAMED_AND_EDITED = 0.7
@@ -24,8 +25,6 @@ class Match:
     releases: int = 0
     """The releases that fit a recognised group best."""
     removed: list[Form] = field(default_factory=list)
-    backports: dict[int, Form] = field(default_factory=dict)
-    """Members that equal their form in another release, with that form."""
 
     @property
     def family(self) -> Family:
@@ -89,14 +88,22 @@ class _Pairing:
                 self.join(position, forms[k])
                 used.add(k)
 
-    def renames(self) -> dict[str, str]:
+    def by_use(self) -> dict[str, str]:
+        """The names that paired members use show which declaration became which, however small or changed it is."""
+        renames: dict[str, str] = {}
+        while self.open and self.spare and (latest := self._renames()) != renames:
+            renames = latest
+            self.by(partial(_new_name, renames=renames), likeness)
+        return renames
+
+    def _renames(self) -> dict[str, str]:
         """What the pairs so far suggest. It guides pairing only, and vouches for nothing."""
         votes: Counter[tuple[str, str]] = Counter()
         for position, form in self.pairs.items():
             code = self.codes[position]
-            if form.shape == code.shape:
+            if form.exact != code.exact and form.shape == code.shape:
                 votes.update(pair for pair in zip(form.names, code.names, strict=True) if pair[0][0] == OUTER)
-        return {before: after for (before, after), _ in reversed(votes.most_common())}
+        return {before: after for (before, after), _ in reversed(votes.most_common()) if before != after}
 
 
 def pair_members(codes: Sequence[Code], edition: Edition) -> Match:
@@ -109,12 +116,12 @@ def pair_members(codes: Sequence[Code], edition: Edition) -> Match:
     pairing.by(lambda d: d.kind in ("constructor", "fallback", "receive") and d.kind)
     if pairing.open and pairing.spare:
         _pair_renamed(pairing)
-    match = Match(edition, pairing.pairs, is_whole=True, removed=pairing.spare)
-    for position, code in enumerate(codes):
-        form = edition.family.atlas.with_exact(code.exact)
-        if form in edition.family.holders and form and form is not match.pairs.get(position):
-            match.backports[position] = form
-    return match
+    for position, form in pairing.pairs.items():  # a release apart may differ in no more than a message
+        code = codes[position]
+        if form.exact != code.exact and (form.name, form.shape) == (code.name, code.shape):
+            same = (other for other in edition.family.by_shape[code.shape] if other.exact == code.exact)
+            pairing.pairs[position] = next(same, form)
+    return Match(edition, pairing.pairs, is_whole=True, removed=pairing.spare)
 
 
 def _pair_renamed(pairing: _Pairing) -> None:
@@ -124,38 +131,29 @@ def _pair_renamed(pairing: _Pairing) -> None:
     pairing.by(lambda d: d.shape in long and counts[d.shape] == 2 and d.shape)
     named = {i: form for i, form in pairing.pairs.items() if form.name and role(form) != "header"}
     throughout = not named or renamed_share(named, codes) >= THROUGHOUT
-
-    # Names that other members use show which declaration became which, however small or changed it is.
-    while pairing.open and pairing.spare:
-        renames, before = pairing.renames(), len(pairing.open)
-        pairing.by(lambda d, r=renames: d.name and (role(d), _new_name(d, r)), likeness)  # type: ignore[misc]
-        if len(pairing.open) == before:
-            break
+    pairing.by(lambda d: throughout and counts[d.shape] == 2 and d.shape)
+    renames = pairing.by_use()
+    pairing.by(lambda d: (throughout or d.shape in long) and d.shape, partial(likeness, known=renames))
+    renames = pairing.by_use()
 
     def rate(form: Form, code: Code) -> float:
-        return likeness(form, code, renames) if form.shape == code.shape else 0.0
-
-    renames = pairing.renames()
-    pairing.by(lambda d: (throughout or d.shape in long) and d.shape, rate)
-    renames = pairing.renames()
-    pairing.by(lambda d: d.name and (role(d), _new_name(d, renames)), likeness)
-
-    def rate_edited(form: Form, code: Code) -> float:
-        if role(form) != role(code) or not 0.5 < form.size / code.size < 2:
+        if role(form) != role(code) or not 0.3 < form.size / code.size < 3:
             return 0.0
-        if form.shape == code.shape and code.has_body:  # only its own name may differ
-            return likeness(form, code, renames | {OUTER + (form.name or ""): OUTER + (code.name or "")}) - 0.25
         if throughout:
-            return likeness(form, code, renames, outer=True)
+            return likeness(form, code, renames, outer=True) + 0.15
+        if form.shape == code.shape and code.has_body:  # close enough only if its own name alone differs
+            return likeness(form, code, renames | {f"{OUTER}{form.name}": f"{OUTER}{code.name}"}) - 0.25
         if code.kind == "using":
             return similarity(form.content, code.content) + 0.1
-        if code.kind in CALLABLE_KINDS and code.is_substantial and similarity(form.content, code.content) > 0.5:
-            return likeness(form, code, renames) - 0.1
-        return 0.0
+        is_hopeful = code.is_substantial and similarity(form.content, code.content) > 0.5
+        return likeness(form, code, renames) - 0.1 if is_hopeful else 0.0
 
-    pairing.by_rating(list(pairing.open), list(pairing.spare), rate_edited, _RENAMED_AND_EDITED)
+    if not throughout or len(pairing.pairs) >= min(len(pairing.open), len(pairing.spare)) / 2:
+        pairing.by_rating(list(pairing.open), list(pairing.spare), rate, _RENAMED_AND_EDITED)
 
 
-def _new_name(definition: Code | Form, renames: dict[str, str]) -> str:
+def _new_name(definition: Code | Form, renames: dict[str, str]) -> tuple[str, str] | None:
     name = f"{OUTER}{definition.name}"
-    return renames.get(name, name) if isinstance(definition, Form) else name
+    if isinstance(definition, Form):
+        name = renames.get(name, name)
+    return (role(definition), name) if definition.name else None

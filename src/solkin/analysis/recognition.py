@@ -1,21 +1,26 @@
 """Recognises a contract as a library's, and narrows its release by all of its members together."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from math import sqrt
 from operator import or_
+from typing import Any
 
-from solkin.analysis.alignment import THROUGHOUT, likeness
+import numpy as np
+from numpy.typing import NDArray
+
+from solkin.analysis.alignment import THROUGHOUT, fit, likeness
 from solkin.analysis.pairing import Match, pair_members, renamed_share, role
 from solkin.atlas.store import Atlas, Edition, Family, Form
 from solkin.solidity.code import Code
 
 _FAMILIES_TRIED = 4
-_LEAST_SHARED = 0.12
+_LEAST_SHARED = 0.2
+_LEAST_TELLING = 30
 # What a member adds to an edition's score if it has the same name or shape, the same shape, both, and the same text.
 _CREDITS = (0.4, 0.4, 0.1, 0.1)
-_SIZE_PENALTY = 0.15
+_MEMBER_COST = 0.6
 _NAME_BONUS = 2.0
 
 _CLOSE = 0.7
@@ -45,24 +50,26 @@ def _identical_edition(atlas: Atlas, codes: Sequence[Code]) -> Edition | None:
 
 
 def _candidates(atlas: Atlas, name: str | None, codes: Sequence[Code]) -> list[Family]:
-    """Families of the same name, and those that hold most of the group's shapes."""
-    shared: Counter[int] = Counter()
-    sizes: defaultdict[bytes, int] = defaultdict(int)
-    for code in codes:
-        sizes[code.shape] += code.size
-        if form := atlas.with_exact(code.exact):  # a little more, so that equal names break a tie
-            shared.update(form.family_numbers)
-    for shape, size in sizes.items():
-        holders = atlas.families_with_shape(shape)
-        if len(holders) < 150:  # a shape that nearly every contract has tells nothing
-            for number in holders:
-                shared[number] += size
-    floor = _LEAST_SHARED * sum(sizes.values())
-    ranked = sorted((-size, number) for number, size in shared.items() if size >= floor)
-    total = sum(sizes.values())
-    ranked = sorted(ranked[:40], key=lambda entry: entry[0] + 0.1 * abs(atlas.family(entry[1]).size - total))
-    named = atlas.families_named(name)
-    return list(dict.fromkeys([*named, *(atlas.family(number) for _, number in ranked[:_FAMILIES_TRIED])]))
+    """Families of the same name, and those that have most in common with the group."""
+    total = sum(code.size for code in codes)
+
+    def tally(holdings: list[tuple[NDArray[Any], int]]) -> NDArray[Any]:
+        numbers, weights = zip(*holdings, (np.zeros(0, int), 0), strict=True)
+        spread = np.repeat(weights, list(map(len, numbers)))
+        return np.bincount(np.concatenate(numbers), spread, len(atlas.family_sizes))
+
+    shaped = tally([(atlas.families_with_shape(code.shape), code.size) for code in codes])
+    telling = tally([(atlas.families_with_shape(code.shape), code.size) for code in codes if code.is_substantial])
+    exact = tally([(form.family_numbers, form.size) for code in codes if (form := atlas.with_exact(code.exact))])
+    # Small members share their shapes with everything, so they count only when they are nearly all there is.
+    is_twin = (shaped >= 0.9 * total) & (np.abs(atlas.family_sizes - total) < 0.3 * total)
+    is_kin = (np.maximum(exact, telling) >= _LEAST_TELLING) & (
+        shaped >= _LEAST_SHARED * np.maximum(total, atlas.family_sizes)
+    )
+    numbers = np.flatnonzero(is_twin | is_kin)
+    scores = (shaped + 0.3 * exact + telling - 0.1 * np.abs(atlas.family_sizes - total))[numbers]
+    best = numbers[np.argsort(-scores, kind="stable")[:_FAMILIES_TRIED]]
+    return list(dict.fromkeys([*atlas.families_named(name), *map(atlas.family, best.tolist())]))
 
 
 def _holding(family: Family, forms: Iterable[Form]) -> int:
@@ -86,7 +93,7 @@ def _best_editions(family: Family, name: str | None, codes: Sequence[Code]) -> t
         for editions, share in zip(tiers, _CREDITS, strict=True):
             credit[editions] += share * sqrt(code.size)
     scores = [
-        sum(value for editions, value in credit.items() if editions >> bit & 1) - _SIZE_PENALTY * edition.weight
+        sum(value for editions, value in credit.items() if editions >> bit & 1) - _MEMBER_COST * len(edition.forms)
         for bit, edition in enumerate(family.editions)
     ]
     best = max(scores)
@@ -103,7 +110,7 @@ def _narrow(family: Family, editions: int, codes: Sequence[Code]) -> Match:
     for code, form in changed:
         rivals = [f for f in family.by_name[form.name] if family.holders[f] & editions and f.kind == form.kind]
         if len(rivals) > 1:
-            ratings = [likeness(rival, code, outer=outer) for rival in rivals]
+            ratings = [fit(rival, code, outer=outer) for rival in rivals]
             editions &= _holding(family, (f for f, r in zip(rivals, ratings, strict=True) if r == max(ratings)))
     if editions.bit_length() - 1 != newest:
         match = pair_members(codes, family.editions[editions.bit_length() - 1])
@@ -121,8 +128,7 @@ def _is_convincing(match: Match, name: str | None, codes: Sequence[Code]) -> boo
         least = _LEAST_SHAPE_WITH_BODIES if any(code.has_body for code in codes) else _LEAST_SHAPE_WITHOUT
         if (is_named and (kept_names or not members)) or size >= least or kept_names == len(members) >= 3:
             return True
-    pairs = {i: match.backports.get(i) or match.pairs.get(i) for i in members}
-    paired = {i: form for i, form in pairs.items() if form}
+    paired = {i: match.pairs[i] for i in members if i in match.pairs}
     outer = renamed_share(paired, codes) >= THROUGHOUT
     kept = kept_upstream = 0.0
     evidence = []

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
-from solkin.analysis.alignment import is_renamed_throughout, likeness, similarity
+from solkin.analysis.alignment import fit, is_renamed_throughout, likeness, similarity, substitute
 from solkin.analysis.pairing import Match, role
+from solkin.atlas.familiar import are_familiar
 from solkin.atlas.store import Atlas, Family, Form
 from solkin.atlas.vectors import encode, nearest
 from solkin.solidity.code import Code
@@ -29,6 +31,7 @@ def find_originals(atlases: Sequence[Atlas], codes: Sequence[Code]) -> dict[Code
     """The likeliest original of each function that has one. An earlier atlas wins a tie."""
     found = {code: form for code in codes if (form := _same_shape(atlases, code))}
     rest = [code for code in codes if code not in found]
+    rest = list(compress(rest, are_familiar(atlases, rest))) if rest else []
     if rest:
         vectors = encode(rest)
         neighbours = [nearest(atlas, vectors, _LEAST_COSINE) for atlas in atlases]
@@ -54,17 +57,32 @@ def _rating(form: Form, alike: float) -> float:
 def _closest(near: list[Form], code: Code) -> Form | None:
     """The best among all forms of the functions that `near` belong to."""
     near = [form for form in near if role(form) == role(code) and 0.4 < form.size / code.size < 2.5]
-    promising = [form for form in near if _likeness(form, code) >= _CLOSE - 0.15]
+    promising = [form for form in near if _is_promising(form, code)]
     forms = dict.fromkeys(other for form in promising for other in form.families[0].by_name[form.name])
-    rivals = [form for form in forms if form.kind == code.kind and 0.5 < form.size / code.size < 2]
-    if len(rivals) > 4 and not is_renamed_throughout(promising[0], code):
+    rivals = [form for form in forms if form.kind == code.kind and 0.4 < form.size / code.size < 2.5]
+    if len(rivals) > 4 and not _is_disguised(promising[0], code):
         rivals = sorted(rivals, key=lambda form: -similarity(form.content, code.content))[:4]
-    best = max(rivals, key=lambda form: _rating(form, _likeness(form, code)), default=None)
-    return best if best and (is_close(best, code) or _likeness(best, code) >= _CLOSE_IF_RENAMED) else None
+    close = [form for form in rivals if is_close(form, code) or _is_close_in_disguise(form, code)]
+    return max(close, key=lambda form: _rating(form, fit(form, code, _is_disguised(form, code))), default=None)
 
 
-def _likeness(form: Form, code: Code) -> float:
-    return likeness(form, code, outer=code.size >= _LEAST_IF_RENAMED and is_renamed_throughout(form, code))
+def _is_promising(form: Form, code: Code) -> bool:
+    if _is_disguised(form, code):
+        return _blind_likeness(form, code) >= _CLOSE_IF_RENAMED - 0.1 or likeness(form, code) >= _CLOSE - 0.1
+    return similarity(form.content, code.content) >= 0.45 and likeness(form, code) >= _CLOSE - 0.1
+
+
+def _is_disguised(form: Form, code: Code) -> bool:
+    return code.size >= _LEAST_IF_RENAMED and is_renamed_throughout(form, code)
+
+
+def _is_close_in_disguise(form: Form, code: Code) -> bool:
+    return _is_disguised(form, code) and likeness(form, code, outer=True) >= _CLOSE_IF_RENAMED
+
+
+def _blind_likeness(form: Form, code: Code) -> float:
+    """A quick ceiling on their likeness under any renaming."""
+    return similarity(*(substitute(d.content, dict.fromkeys(d.names, "")) for d in (form, code)))
 
 
 def group_by_family(originals: dict[int, Form]) -> list[Match]:

@@ -68,7 +68,7 @@ class Surroundings:
             for position, definition in enumerate(group.definitions):
                 if definition.name in GLOBALS and definition.name:
                     forms = (match.pairs.get(position) for match in matches)
-                    if not any(form and form.exact == definition.code.exact for form in forms):
+                    if not any(form and form.shape == definition.code.shape for form in forms):
                         found.append((definition.contract, definition.name))
         return found
 

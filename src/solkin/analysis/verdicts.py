@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from solkin.analysis.alignment import infer_renames
 from solkin.analysis.changes import Change, compare, diff, in_order
-from solkin.analysis.pairing import Match, role
+from solkin.analysis.pairing import Match
 from solkin.analysis.renames import Renaming
 from solkin.analysis.results import Origin
 from solkin.analysis.strays import is_close
@@ -17,7 +17,6 @@ from solkin.solidity.definitions import Group
 from solkin.solidity.tokens import one_line
 from solkin.solidity.words import bare
 
-_LOSSES = ("check-removed", "modifier-removed", "call-removed")
 _LAYOUT = Change("layout-changed", 0, "the same statements, with braces or keywords placed differently")
 
 
@@ -26,13 +25,9 @@ def member_origins(match: Match, name: str | None, codes: list[Code], around: Su
     renaming = Renaming(match, name, codes, around)
     shadowed = around.shadowed(name)
     origins = {}
-    for position, form in (match.backports | match.pairs).items():
+    for position, form in match.pairs.items():
         code = codes[position]
         origin = _origin(match, form, code, renaming)
-        backport = match.backports.get(position)
-        # Another release's form is library code too, unless it lacks a guard that this release has.
-        if backport and not any(change.kind in _LOSSES for change in origin.changes):
-            origin = _origin(match, backport, code, renaming)
         if not match.is_whole and origin.match == "modified" and form.shape == code.shape and not is_close(form, code):
             continue
         if shadowed and (hidden := shadowed.intersection(code.words)):
@@ -69,7 +64,7 @@ def contract_origin(match: Match, group: Group, origins: dict[int, Origin]) -> O
     versions = match.family.library.listed(match.releases)
     if changes:
         return replace(header, versions=versions, match="modified", changes=changes)
-    is_exact = all(form.exact == group.definitions[position].code.exact for position, form in match.pairs.items())
+    is_exact = {form.exact for form in match.edition.forms} == {d.code.exact for d in group.definitions}
     return replace(header, versions=versions, match="exact" if is_exact else "renamed")
 
 
@@ -81,18 +76,17 @@ def _member_changes(match: Match, group: Group, origins: dict[int, Origin]) -> I
             yield Change("member-added", member.line, f"added {_label(code)}")
         elif origins[position].match == "modified":
             yield Change("member-changed", member.line, f"changed {_label(code)}")
-        elif position in match.backports and form.shape != code.shape:
-            yield Change("release-mixed", member.line, f"{_label(code)} is that of another release")
     for form in match.removed:
         yield Change("member-removed", contract.line, f"removed {_label(form)}")
-    variables = [(i, form) for i, form in sorted(match.pairs.items()) if role(form) == "state_variable"]
-    stored = [
-        (i, form) for i, form in variables if not {"constant", "immutable"} & set(group.definitions[i].code.tokens)
-    ]
-    places = [match.edition.forms.index(form) for _, form in stored]
-    if places != sorted(places):
+    stored = [(i, form.name) for i, form in sorted(match.pairs.items()) if _is_stored(group.definitions[i].code)]
+    places = {form.name: place for place, form in enumerate(match.edition.forms)}
+    if stored != sorted(stored, key=lambda entry: places[entry[1]]):
         line = group.definitions[stored[0][0]].line
         yield Change("order-changed", line, "the state variables are in another order, which moves them in storage")
+
+
+def _is_stored(code: Code) -> bool:
+    return code.kind == "state_variable" and "constant" not in code.tokens and "immutable" not in code.tokens
 
 
 def _label(member: Code | Form) -> str:

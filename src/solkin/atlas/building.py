@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from solkin.atlas.familiar import familiar_arrays
 from solkin.atlas.releases import version_key
 from solkin.atlas.store import FORMAT, FORMS_IN_A_BLOCK, Arrays, Atlas
 from solkin.atlas.vectors import vector_arrays
@@ -91,6 +92,7 @@ class AtlasBuilder:
             "releases": _bytes([mask.to_bytes(width, "little") for _, mask, _ in editions], width),
             **_form_arrays(codes, editions),
             **vector_arrays(lineages),
+            **familiar_arrays([code for lineage in lineages for _, code in lineage]),
             "strings": np.frombuffer(zlib.compress("\n".join(strings).encode(), 9), np.uint8),
         }
         if self._with_text:

@@ -9,8 +9,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property, reduce
-from math import sqrt
+from functools import cache, reduce
 from operator import or_
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from safetensors import safe_open
 from safetensors.numpy import save
 
 from solkin.errors import SolkinError
+from solkin.lazy import lazy
 from solkin.solidity.code import HASH_BYTES
 from solkin.solidity.facts import Facts
 
@@ -57,20 +57,21 @@ class Form(Facts):
         block, offset = divmod(self.number, FORMS_IN_A_BLOCK)
         return self.atlas.block(block)[offset].split("\t")
 
-    @cached_property
+    @lazy
     def editions(self) -> list["Edition"]:
-        return list(map(self.atlas.edition, self.atlas.span("holders", self.number)))
+        return list(map(self.atlas.edition, self.atlas.span("holders", self.number).tolist()))
 
-    @cached_property
-    def family_numbers(self) -> list[int]:
-        return list(dict.fromkeys(self.atlas.arrays["family_of"][self.atlas.span("holders", self.number)].tolist()))
+    @lazy
+    def family_numbers(self) -> NDArray[Any]:
+        numbers = self.atlas.arrays["family_of"][self.atlas.span("holders", self.number)]
+        return np.array(list(dict.fromkeys(numbers.tolist())))
 
-    @cached_property
+    @lazy
     def families(self) -> list["Family"]:
         """The first publisher's first."""
-        return list(map(self.atlas.family, self.family_numbers))
+        return list(map(self.atlas.family, self.family_numbers.tolist()))
 
-    @cached_property
+    @lazy
     def releases(self) -> dict[Library, int]:
         """A bit for each release of each library that holds it."""
         held: defaultdict[Library, int] = defaultdict(int)
@@ -85,16 +86,12 @@ class Edition:
     number: int
     releases: int
 
-    @cached_property
+    @lazy
     def forms(self) -> list[Form]:
         """The header, if there is one, and then the members in order."""
-        return list(map(self.family.atlas.form, self.family.atlas.span("members", self.number)))
+        return list(map(self.family.atlas.form, self.family.atlas.span("members", self.number).tolist()))
 
-    @cached_property
-    def weight(self) -> float:
-        return sum(sqrt(form.size) for form in self.forms)
-
-    @cached_property
+    @lazy
     def names(self) -> frozenset[str]:
         return frozenset(name for form in self.forms for name in form.names)
 
@@ -105,15 +102,13 @@ class Family:
     library: Library
     name: str | None
     numbers: range
-    size: int
-    """The tokens of its middle edition."""
 
-    @cached_property
+    @lazy
     def editions(self) -> list[Edition]:
         """Oldest first."""
         return list(map(self.atlas.edition, self.numbers))
 
-    @cached_property
+    @lazy
     def holders(self) -> dict[Form, int]:
         """Each form, with a bit for each of `editions` that holds it."""
         held: defaultdict[Form, int] = defaultdict(int)
@@ -122,11 +117,11 @@ class Family:
                 held[form] |= 1 << bit
         return held
 
-    @cached_property
+    @lazy
     def by_name(self) -> dict[str | None, list[Form]]:
         return _grouped(self.holders, "name")
 
-    @cached_property
+    @lazy
     def by_shape(self) -> dict[bytes, list[Form]]:
         return _grouped(self.holders, "shape")
 
@@ -174,22 +169,17 @@ class Atlas:
         row: list[int] = self.arrays[table][number].tolist()
         return row
 
-    def span(self, table: str, number: int) -> list[int]:
+    def span(self, table: str, number: int) -> NDArray[Any]:
         """Row `number` of a table whose rows differ in length."""
         starts = self.arrays[f"{table}_starts"]
-        row: list[int] = self.arrays[table][starts[number] : starts[number + 1]].tolist()
-        return row
+        return self.arrays[table][starts[number] : starts[number + 1]]
 
     def inflate(self, table: str, number: int) -> bytes:
-        start, end = self.arrays[f"{table}_starts"][number : number + 2]
-        return zlib.decompress(self.arrays[table][start:end].data)
+        return zlib.decompress(self.span(table, number).data)
 
     def with_exact(self, exact: bytes) -> Form | None:
         number = self._by_exact.get(exact)
         return None if number is None else self.form(number)
-
-    def has_shape(self, shape: bytes) -> bool:
-        return shape in self._shape_numbers
 
     def families_named(self, name: str | None) -> list[Family]:
         return list(map(self.family, self._family_numbers.get(name or "?", ())))
@@ -198,13 +188,18 @@ class Atlas:
         """Whether some library has a function or modifier of this name."""
         return name in self._callable_names
 
-    @cached_property
+    @lazy
+    def family_sizes(self) -> NDArray[np.float64]:
+        """The tokens of each family's middle edition."""
+        return self.arrays["families"][:, 4].astype(np.float64)
+
+    @lazy
     def _callable_names(self) -> set[str]:
         forms = self.arrays["forms"]
         kinds = [number for number, text in enumerate(self.strings[:20]) if text in ("function", "modifier")]
         return {self.strings[name] for name in np.unique(forms[np.isin(forms[:, 0], kinds), 1]).tolist()}
 
-    @cached_property
+    @lazy
     def _family_numbers(self) -> dict[str, list[int]]:
         numbers: dict[str, list[int]] = {}
         for number, name in enumerate(self.arrays["families"][:, 1].tolist()):
@@ -212,18 +207,20 @@ class Atlas:
         return numbers
 
     def _with_shape(self, shape: bytes) -> list[Form]:
-        return list(map(self.form, self.span("shaped", self._shape_numbers[shape]))) if self.has_shape(shape) else []
+        number = self._shape_numbers.get(shape)
+        return [] if number is None else list(map(self.form, self.span("shaped", number).tolist()))
 
-    def _families_with_shape(self, shape: bytes) -> list[int]:
-        return self.span("shape_families", self._shape_numbers[shape]) if self.has_shape(shape) else []
+    def _families_with_shape(self, shape: bytes) -> NDArray[Any]:
+        number = self._shape_numbers.get(shape)
+        return self.arrays["shape_families"][:0] if number is None else self.span("shape_families", number)
 
     def _edition(self, number: int) -> Edition:
         family = self.family(int(self.arrays["family_of"][number]))
         return Edition(family, number, int.from_bytes(self.arrays["releases"][number].tobytes(), "little"))
 
     def _family(self, number: int) -> Family:
-        library, name, first, last, size = self.rows("families", number)
-        return Family(self, self.libraries[library], self.strings[name] or None, range(first, last), size)
+        library, name, first, last, _ = self.rows("families", number)
+        return Family(self, self.libraries[library], self.strings[name] or None, range(first, last))
 
     def _block(self, number: int) -> list[str]:
         return self.inflate("facts", number).decode().split("\n")

@@ -10,9 +10,12 @@ from solkin.bugs.program import Program
 from solkin.bugs.reach import reached
 from solkin.bugs.sieve import Sieve
 from solkin.bugs.signatures import Bug, Pattern
+from solkin.solidity.code import Code
 from solkin.solidity.definitions import Definition, Unit
 
 Origins = dict[Definition, Origin]
+
+_REMEMBERED = 30_000
 
 
 @dataclass
@@ -28,20 +31,25 @@ class Suspect:
 
 class BugFinder:
     def __init__(self, bugs: Iterable[Bug]) -> None:
-        self._candidates = lru_cache(maxsize=30_000)(Sieve(bugs).candidates)
-        self._match = lru_cache(maxsize=30_000)(match)
+        self._sieve = Sieve(bugs)
+        self._candidates: dict[Code, list[tuple[Bug, Pattern]]] = {}
+        self._match = lru_cache(maxsize=_REMEMBERED)(match)
 
     def suspects(self, unit: Unit, origins: Origins) -> list[Suspect]:
+        functions = [(top, d) for top in unit.definitions for d in top.members or [top] if d.code.has_body]
+        if len(self._candidates) > _REMEMBERED:
+            self._candidates.clear()
+        new = [code for code in dict.fromkeys(d.code for _, d in functions) if code not in self._candidates]
+        self._candidates.update(zip(new, self._sieve.candidates(new), strict=True))
         found = []
-        for top in unit.definitions:
-            contract = top if top.members else None
-            for definition in top.members or [top]:
-                for bug, pattern in self._candidates(definition.code) if definition.has_body else ():
-                    homes = _arguments(pattern, "within")
-                    if homes and not _is_within(homes, contract, definition, origins):
-                        continue
-                    if (lines := self._match(pattern, definition.code, bool(homes))) is not None:
-                        found.append(Suspect(bug, pattern, contract, definition, lines))
+        for top, definition in functions:
+            contract = None if top is definition else top
+            for bug, pattern in self._candidates[definition.code]:
+                homes = _arguments(pattern, "within")
+                if homes and not _is_within(homes, contract, definition, origins):
+                    continue
+                if (lines := self._match(pattern, definition.code, bool(homes))) is not None:
+                    found.append(Suspect(bug, pattern, contract, definition, lines))
         return found
 
 

@@ -1,5 +1,7 @@
 """The command line. Each module here adds its commands to `app`, and imports what is heavy only when one runs."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -9,6 +11,11 @@ from solkin.errors import SolkinError
 
 
 def main() -> None:
+    # The work is spread over processes, and idle BLAS threads only slow their start.
+    if sys.argv[1:2] == ["scan"]:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.disable()
+        atexit.register(gc.freeze)  # spares the interpreter's last collection, which would visit every object
     from solkin.cli.common import app, complain
 
     for module in pkgutil.iter_modules(__path__):

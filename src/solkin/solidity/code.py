@@ -1,15 +1,18 @@
 """The text of one definition and what follows from it, each worked out once however often the text recurs."""
 
-from functools import cached_property, lru_cache
+from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import blake2b
+from itertools import filterfalse
 
 from tree_sitter import Node
 
+from solkin.lazy import lazy
 from solkin.solidity.parser import parse
 from solkin.solidity.sequences import Sequence, sequence
 from solkin.solidity.statements import PUNCTUATION, Statement, statements
 from solkin.solidity.tokens import tokenize
-from solkin.solidity.words import MESSAGE, NAME_MARKS, mark
+from solkin.solidity.words import MESSAGE, mark, names_in
 
 HASH_BYTES = 12
 SUBSTANTIAL_TOKENS = 30
@@ -26,57 +29,56 @@ class Code:
         self.text = text
         self.kind = kind
         self.name = name
+        self.has_body = kind in CALLABLE_KINDS and text.endswith(b"}")
 
-    @cached_property
+    @lazy
     def tokens(self) -> list[str]:
         return tokenize(self.text)
 
-    @cached_property
+    @lazy
     def exact(self) -> bytes:
         """Equal for texts that differ only in comments and layout."""
         return self._digest(self.tokens)
 
-    @cached_property
+    @lazy
     def words(self) -> list[str]:
         """The tokens, marked as `solkin.solidity.words` describes."""
         return mark(self.tokens, self.name)
 
-    @property
+    @lazy
     def size(self) -> int:
         return len(self.tokens)
 
-    @property
-    def has_body(self) -> bool:
-        return self.kind in CALLABLE_KINDS and self.text.endswith(b"}")
-
-    @property
+    @lazy
     def is_substantial(self) -> bool:
         """Whether it is a function long enough that its likeness to another is evidence of copying."""
         return self.has_body and self.size >= SUBSTANTIAL_TOKENS
 
-    @cached_property
+    @lazy
     def content(self) -> list[str]:
         """The words without punctuation: those of all its statements, found without parsing."""
-        return [word for word in self.words if word not in PUNCTUATION]
+        return list(filterfalse(PUNCTUATION.__contains__, self.words))
 
-    @cached_property
+    @lazy
     def names(self) -> list[str]:
         """The distinct words that are names, in order of appearance."""
-        return [word for word in dict.fromkeys(self.words) if word.startswith(NAME_MARKS)]
+        return names_in(self.content)
 
-    @cached_property
+    @lazy
     def shape(self) -> bytes:
         """Equal for texts that differ also in strings, and in names under a one-to-one mapping."""
         blind = {name: f"{name[0]}{number}" for number, name in enumerate(self.names)}
-        return self._digest([blind.get(w) or (MESSAGE if w[0] == MESSAGE else w) for w in self.words if w])
+        if b'"' in self.text or b"'" in self.text:
+            blind |= {word: MESSAGE for word in self.content if word[0] == MESSAGE}
+        return self._digest(filter(None, map(blind.get, self.words, self.words)))
 
-    def _digest(self, parts: list[str]) -> bytes:
+    def _digest(self, parts: Iterable[str]) -> bytes:
         """Cryptographic, so that no one can make a changed function collide with its original."""
         # The text of an old constructor is a function that anyone can call once the contract has another name.
         person = b"constructor" if self.kind == "constructor" else b""
         return blake2b(" ".join(parts).encode("latin-1"), digest_size=HASH_BYTES, person=person).digest()
 
-    @cached_property
+    @lazy
     def statements(self) -> list[Statement]:
         node, shift = self.syntax()
         return statements(node, shift, self.text, self.words)

@@ -10,6 +10,7 @@ from tree_sitter import Node
 from solkin.solidity.code import CONTRACT_KINDS, Code, code_of
 from solkin.solidity.damage import first_damage
 from solkin.solidity.parser import parse
+from solkin.solidity.recurring import RecurringContracts
 from solkin.solidity.tokens import tokenize
 
 _KINDS = {
@@ -63,6 +64,12 @@ class Definition:
     def has_body(self) -> bool:
         return self.code.has_body
 
+    def moved(self, lines: int, offset: int) -> "Definition":
+        """The same member, further on in another source."""
+        doc = self.doc and (self.doc[0] + offset, self.doc[1] + offset)
+        place = self.line + lines, self.end_line + lines, self.start + offset, self.end + offset
+        return Definition(self.kind, self.name, self.contract, *place, doc, self.code)
+
 
 @dataclass(frozen=True, slots=True)
 class Import:
@@ -104,21 +111,65 @@ class Unit:
                     yield definition
 
 
+_RECURRING: RecurringContracts[Definition] = RecurringContracts()
+
+
 def read_unit(data: bytes) -> Unit:
     """Parse a file or a bare snippet. Raises SolkinError past the parser's limits."""
     text = _LONE_CR.sub(b"\n", data)  # the compiler ends a comment at a lone CR; the grammar counts no line there
+    if unit := _read_around_known(text):
+        return unit
     root = parse(text)
     damage = first_damage(root, text)
     if damage and (masked := _KEYWORD_AS_NAME.sub(lambda match: match[0].upper(), text)) != text:
         retried = parse(masked)
         if first_damage(retried, masked) is None:
             root, damage = retried, None
-    unit = Unit(_definitions(root, text, None, 0), damage=damage)
-    directives = [node for node in root.named_children if node.type in ("import_directive", "pragma_directive")]
-    for node in directives:
+    unit = _unit(root, text)
+    unit.damage = damage
+    if not root.has_error:
+        _remember(unit.definitions, text)
+    elif not any(definition.kind in CONTRACT_KINDS for definition in unit.definitions):
+        _read_as_snippet(unit, text, _directives(root))
+    return unit
+
+
+def _unit(root: Node, text: bytes) -> Unit:
+    unit = Unit(_definitions(root, text, None, 0))
+    for node in _directives(root):
         _read_directive(unit, node, text)
-    if root.has_error and not any(definition.kind in CONTRACT_KINDS for definition in unit.definitions):
-        _read_as_snippet(unit, text, directives)
+    return unit
+
+
+def _remember(definitions: list[Definition], text: bytes) -> None:
+    for contract in definitions:
+        if contract.members:
+            _RECURRING.add(text[contract.start : contract.end], len(contract.code.text), contract)
+
+
+def _directives(root: Node) -> list[Node]:
+    return [node for node in root.named_children if node.type in ("import_directive", "pragma_directive")]
+
+
+def _read_around_known(text: bytes) -> Unit | None:
+    """Parses all but the bodies of contracts met before. None unless the parser confirms that each is a contract."""
+    known = dict(_RECURRING.find(text))
+    if not known:
+        return None
+    root = parse(text, [(at + contract.body + 1, at + len(contract.text) - 1) for at, contract in known.items()])
+    if root.has_error:
+        return None
+    unit = _unit(root, text)
+    new = [contract for contract in unit.definitions if contract.members]
+    for contract in unit.definitions:
+        earlier = known.get(contract.start)
+        if earlier and (len(contract.code.text), contract.end - contract.start) == (earlier.body, len(earlier.text)):
+            del known[contract.start]
+            lines, offset = contract.line - earlier.value.line, contract.start - earlier.value.start
+            contract.members = [member.moved(lines, offset) for member in earlier.value.members]
+    if known:
+        return None
+    _remember(new, text)
     return unit
 
 

@@ -1,11 +1,11 @@
 """What may be stored of other people's code: each statement's kind, and the names, operators and numbers in it."""
 
-from functools import cached_property
 from itertools import chain
 from typing import Protocol
 
+from solkin.lazy import lazy
 from solkin.solidity.statements import Statement
-from solkin.solidity.words import NAME_MARKS
+from solkin.solidity.words import names_in
 
 
 class Comparable(Protocol):
@@ -39,15 +39,15 @@ class Facts:
     def lines(self) -> list[str]:
         return self._lines
 
-    @cached_property
+    @lazy
     def statements(self) -> list[Statement]:
         parts = (line.split(" ") for line in self.lines())
         return [Statement(kind, int(depth), tuple(words), int(grouping)) for kind, depth, grouping, *words in parts]
 
-    @cached_property
+    @lazy
     def content(self) -> list[str]:
         return list(chain.from_iterable(line.split(" ")[3:] for line in self.lines()))
 
-    @cached_property
+    @lazy
     def names(self) -> list[str]:
-        return [word for word in dict.fromkeys(self.content) if word.startswith(NAME_MARKS)]
+        return names_in(self.content)

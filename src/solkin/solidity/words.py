@@ -5,7 +5,9 @@
 `revert` becomes the empty word, so that words and tokens keep the same positions.
 """
 
+from collections import deque
 from hashlib import blake2b
+from itertools import islice
 
 from solkin.solidity.builtins import ALIASES, CALL_OPTIONS, GLOBALS, KEYWORDS, MEMBERS, NAMESPACES, TYPES, YUL
 from solkin.solidity.tokens import NAME_START
@@ -14,6 +16,7 @@ LOCAL, OUTER, MEMBER, MESSAGE = "#", "@", "@.", '"'
 NAME_MARKS = (LOCAL, OUTER)
 
 _FIXED = {name: ALIASES.get(name, name) for name in KEYWORDS | GLOBALS}
+_PLAIN = (KEYWORDS - {"assembly", *ALIASES}) | frozenset("()[]{},;.=")
 _FIRST_ONLY = frozenset({"error", "fallback", "receive"})
 _BEFORE_DECLARED = TYPES | {"memory", "storage", "calldata", "payable", "indexed", "]"}
 _AFTER_DECLARED = frozenset({",", ")", "=", ";", "=>"})
@@ -27,31 +30,36 @@ def bare(word: str) -> str:
     return word.lstrip("#@.") if word.startswith(NAME_MARKS) else word
 
 
+def names_in(words: list[str]) -> list[str]:
+    """The distinct words that are names, in order of appearance."""
+    return [word for word in dict.fromkeys(words) if word[0] in NAME_MARKS]
+
+
 def mark(tokens: list[str], own_name: str | None) -> list[str]:
     """The word for each token of one definition."""
     words: list[str] = []
-    seen = dict(_FIXED)
-    if own_name:
-        seen[own_name] = OUTER + own_name
+    seen = {own_name: OUTER + own_name} if own_name else {}
     has_locals = tokens[:1] != ["struct"]
     padded = [*tokens, "", ""]
     previous = ""
-    resume = 0
-    for i, token in enumerate(tokens):
-        if i < resume:
-            continue
+    stream = enumerate(tokens)
+    for i, token in stream:
         word = token
-        if token[0] in NAME_START:
+        if token in _PLAIN:
+            pass
+        elif token[0] in NAME_START:
             if previous == ".":
                 word = _member(padded, i)
             elif padded[i + 1] == ":" and previous in ("{", ","):
                 word = token if _is_call_option(padded, i) else MEMBER + token
-            elif token == "assembly":
-                resume = _mark_assembly(padded, i, seen, words)
-                previous = "}"
-                continue
             elif token in seen:
                 word = seen[token]
+            elif token == "assembly":
+                deque(islice(stream, _mark_assembly(padded, i, seen, words) - i - 1), 0)
+                previous = "}"
+                continue
+            elif token in _FIXED:
+                word = _FIXED[token]
             elif i or token not in _FIRST_ONLY:
                 declared = padded[i + 1] in _AFTER_DECLARED and (
                     previous in _BEFORE_DECLARED or (i > 0 and words[-1].startswith(OUTER))
@@ -134,7 +142,7 @@ def _mark_assembly(tokens: list[str], start: int, seen: dict[str, str], words: l
             word = _digest(token)
         elif token[0] in NAME_START and token not in YUL and tokens[i - 1] != "." and i > start:
             declared = declaring and tokens[i - 1] in ("let", "function", ",", "(", "->")
-            word = seen.setdefault(token, (LOCAL if declared else OUTER) + token)
+            word = _FIXED.get(token) or seen.setdefault(token, (LOCAL if declared else OUTER) + token)
             declaring = declared
         words.append(word)
         depth += (token == "{") - (token == "}")
