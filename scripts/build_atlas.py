@@ -17,7 +17,7 @@ from solkin.parallel import collector_paused
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--offline", action="store_true", help="use only the tarballs that FOLDER holds")
+    parser.add_argument("--offline", action="store_true", help="look for no releases newer than FOLDER's")
     parser.add_argument("--bugs-only", action="store_true", help="leave the atlas as it is")
     arguments = parser.parse_args()
     releases = listed_releases(arguments.folder, arguments.offline)

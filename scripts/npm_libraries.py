@@ -1,5 +1,6 @@
 """The releases that libraries.toml lists, as tarballs in a folder."""
 
+import json
 import tomllib
 from dataclasses import dataclass
 from functools import cache
@@ -33,11 +34,11 @@ def _sources(archive: Path) -> dict[str, bytes]:
 
 
 def listed_releases(folder: Path, offline: bool = False) -> list[Release]:
-    """Every listed release, downloaded into `folder` if it is not there. `offline` takes just those that are."""
+    """Every listed release, downloaded into `folder` if it is not there. `offline` asks npm for no newer ones."""
     found = []
     for library in tomllib.loads(Path(__file__).with_name("libraries.toml").read_text())["library"]:
         for package in library.get("npm", [library["name"]]):
-            versions = _held_versions(package, folder) if offline else releases.published_versions(package)
+            versions = _versions(package, folder, offline)
             wanted = [version for version in versions if library.get("prereleases") or "-" not in version]
             batch = [
                 Release(library["name"], package, version, library.get("variant", False), folder)
@@ -48,6 +49,9 @@ def listed_releases(folder: Path, offline: bool = False) -> list[Release]:
     return found
 
 
-def _held_versions(package: str, folder: Path) -> list[str]:
-    prefix = releases.tarball(f"{package}@", folder).stem
-    return [path.stem.removeprefix(prefix) for path in folder.glob(f"{prefix}[0-9]*.tgz")]
+def _versions(package: str, folder: Path, offline: bool) -> list[str]:
+    listing = folder / f"{package.replace('/', '+')}.json"
+    if not offline:
+        folder.mkdir(parents=True, exist_ok=True)
+        listing.write_text(json.dumps(releases.published_versions(package)))
+    return json.loads(listing.read_text())

@@ -11,6 +11,7 @@ from solkin.solidity.code import CONTRACT_KINDS, Code
 from solkin.solidity.words import OUTER
 
 _RENAMED_AND_EDITED = 0.7
+_LEAST_INTACT = 0.35
 _MOST_TRIES = 2_500
 
 
@@ -135,6 +136,9 @@ def _pair_renamed(pairing: _Pairing) -> None:
     renames = pairing.by_use()
     pairing.by(lambda d: (throughout or d.shape in long) and d.shape, partial(likeness, known=renames))
     renames = pairing.by_use()
+    # With no names to go by, only a contract that is largely intact can say which of its other members is which.
+    intact = sum(form.size for i, form in pairing.pairs.items() if form.shape == codes[i].shape)
+    throughout = throughout and intact >= _LEAST_INTACT * sum(code.size for code in codes)
 
     def rate(form: Form, code: Code) -> float:
         if role(form) != role(code) or not 0.3 < form.size / code.size < 3:
@@ -148,8 +152,7 @@ def _pair_renamed(pairing: _Pairing) -> None:
         is_hopeful = code.is_substantial and similarity(form.content, code.content) > 0.5
         return likeness(form, code, renames) - 0.1 if is_hopeful else 0.0
 
-    if not throughout or len(pairing.pairs) >= min(len(pairing.open), len(pairing.spare)) / 2:
-        pairing.by_rating(list(pairing.open), list(pairing.spare), rate, _RENAMED_AND_EDITED)
+    pairing.by_rating(list(pairing.open), list(pairing.spare), rate, _RENAMED_AND_EDITED)
 
 
 def _new_name(definition: Code | Form, renames: dict[str, str]) -> tuple[str, str] | None:

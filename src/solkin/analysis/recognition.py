@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import pairwise
 from math import sqrt
 from operator import or_
 from typing import Any
@@ -22,6 +23,7 @@ _LEAST_TELLING = 30
 _CREDITS = (0.4, 0.4, 0.1, 0.1)
 _MEMBER_COST = 0.6
 _NAME_BONUS = 2.0
+_LATER_PENALTY = 0.4
 
 _CLOSE = 0.7
 _LEAST_EVIDENCE = 60
@@ -52,22 +54,23 @@ def _identical_edition(atlas: Atlas, codes: Sequence[Code]) -> Edition | None:
 def _candidates(atlas: Atlas, name: str | None, codes: Sequence[Code]) -> list[Family]:
     """Families of the same name, and those that have most in common with the group."""
     total = sum(code.size for code in codes)
+    nearest_size = np.minimum(np.maximum(total, atlas.family_sizes[0]), atlas.family_sizes[1])
 
     def tally(holdings: list[tuple[NDArray[Any], int]]) -> NDArray[Any]:
         numbers, weights = zip(*holdings, (np.zeros(0, int), 0), strict=True)
         spread = np.repeat(weights, list(map(len, numbers)))
-        return np.bincount(np.concatenate(numbers), spread, len(atlas.family_sizes))
+        return np.bincount(np.concatenate(numbers), spread, len(nearest_size))
 
     shaped = tally([(atlas.families_with_shape(code.shape), code.size) for code in codes])
     telling = tally([(atlas.families_with_shape(code.shape), code.size) for code in codes if code.is_substantial])
     exact = tally([(form.family_numbers, form.size) for code in codes if (form := atlas.with_exact(code.exact))])
     # Small members share their shapes with everything, so they count only when they are nearly all there is.
-    is_twin = (shaped >= 0.9 * total) & (np.abs(atlas.family_sizes - total) < 0.3 * total)
+    is_twin = (shaped >= 0.9 * total) & (np.abs(nearest_size - total) < 0.1 * total)
     is_kin = (np.maximum(exact, telling) >= _LEAST_TELLING) & (
-        shaped >= _LEAST_SHARED * np.maximum(total, atlas.family_sizes)
+        shaped >= _LEAST_SHARED * np.maximum(total, nearest_size)
     )
     numbers = np.flatnonzero(is_twin | is_kin)
-    scores = (shaped + 0.3 * exact + telling - 0.1 * np.abs(atlas.family_sizes - total))[numbers]
+    scores = (shaped + 0.3 * exact + telling - 0.1 * np.abs(nearest_size - total))[numbers]
     best = numbers[np.argsort(-scores, kind="stable")[:_FAMILIES_TRIED]]
     return list(dict.fromkeys([*atlas.families_named(name), *map(atlas.family, best.tolist())]))
 
@@ -76,16 +79,28 @@ def _holding(family: Family, forms: Iterable[Form]) -> int:
     return reduce(or_, map(family.holders.__getitem__, forms), 0)
 
 
+def _holding_several(family: Family, forms: list[Form], count: int) -> int:
+    """A bit for each edition that holds at least `count` of the forms."""
+    if count == 1:
+        return _holding(family, forms)
+    at_least = [-1] + [0] * min(count, len(forms) + 1)
+    for form in forms:
+        at_least[1:] = [more | fewer & family.holders[form] for fewer, more in pairwise(at_least)]
+    return at_least[-1]
+
+
 def _best_editions(family: Family, name: str | None, codes: Sequence[Code]) -> tuple[float, int]:
     """The best score among a family's editions, and a bit for each that has it."""
     credit: defaultdict[int, float] = defaultdict(float)
+    overloads: defaultdict[str | None, int] = defaultdict(int)
     for code in codes:
         namesakes = [form for form in family.by_name.get(code.name, ()) if role(form) == role(code)]
         shaped = family.by_shape.get(code.shape, ())
         if not namesakes and not shaped:
             continue
+        overloads[code.name] += bool(code.name)
         tiers = (
-            _holding(family, (*namesakes, *shaped)),
+            _holding_several(family, namesakes, overloads[code.name] or 1) | _holding(family, shaped),
             _holding(family, shaped),
             _holding(family, (form for form in namesakes if form.shape == code.shape)),
             _holding(family, (form for form in namesakes if form.exact == code.exact)),
@@ -98,6 +113,8 @@ def _best_editions(family: Family, name: str | None, codes: Sequence[Code]) -> t
     ]
     best = max(scores)
     tied = sum(1 << bit for bit, score in enumerate(scores) if score > best - 1e-6)
+    if family.library.rank > 1:  # later libraries adapt earlier ones, so they must fit better to be named
+        best -= _LATER_PENALTY * max(sum(0.8 * sqrt(code.size) - _MEMBER_COST for code in codes) - best, 0)
     return best + _NAME_BONUS * (name is not None and name == family.name), tied
 
 
@@ -135,7 +152,7 @@ def _is_convincing(match: Match, name: str | None, codes: Sequence[Code]) -> boo
     for position, form in paired.items():
         code = codes[position]
         rating = 1.0 if form.shape == code.shape else likeness(form, code, outer=outer)
-        if rating >= 0.5:
+        if rating >= 0.5 and (code.name == form.name or code.has_body or form.shape == code.shape):
             kept += rating * code.size
             kept_upstream += rating * form.size
         # Under other names only what is long and very close counts, since many functions are built alike.
@@ -146,6 +163,8 @@ def _is_convincing(match: Match, name: str | None, codes: Sequence[Code]) -> boo
         return max(share, share_upstream) >= 0.5 or min(share, share_upstream) >= 0.3
     if sum(evidence) < _LEAST_EVIDENCE or sum(evidence) < 0.3 * kept:
         return False
+    if not any(code.has_body for code in codes):  # unrelated interfaces often share a few signatures
+        return len(evidence) > 3 and (min(share, share_upstream) >= 0.7 or (share >= 0.9 and len(evidence) > 5))
     is_trimmed = share >= 0.8 and share_upstream >= 0.25 and len(evidence) > 1
     is_extended = share_upstream >= 0.8 and share >= 0.25 and len(evidence) > 2
     return min(share, share_upstream) >= 0.5 or is_trimmed or is_extended

@@ -16,15 +16,26 @@ _LEAST_COSINE = 0.6
 # longer and closer they must be.
 _LEAST_SHAPE_ALONE = 45
 _CLOSE = 0.75
-_CLOSE_IF_SHORT, _SHORT = 0.85, 50
-_CLOSE_IF_RENAMED, _LEAST_IF_RENAMED = 0.88, 70
+_CLOSE_IF_SHORT, _SHORT = 0.82, 60
+_CLOSE_IF_RENAMED, _LEAST_IF_RENAMED = 0.9, 90
+_LEAST_BODY = 18
+_LEAST_NAMES_KEPT, _LEAST_SHARE_KEPT = 4, 0.6
 # Later libraries adapt earlier ones, so a near tie goes to the earlier.
-_RANK_PENALTY = 0.002
+_RANK_PENALTY = 0.004
 
 
 def is_close(form: Form, code: Code) -> bool:
     """Whether `code` may be called an edited copy of `form` on the strength of the names that it kept."""
-    return likeness(form, code) >= (_CLOSE_IF_SHORT if code.size < _SHORT else _CLOSE)
+    kept = len(set(form.names).intersection(code.names))
+    is_namesake = form.name == code.name
+    if kept < _LEAST_NAMES_KEPT or kept < _LEAST_SHARE_KEPT * min(len(form.names), len(code.names)):
+        return is_namesake and code.size >= _SHORT and likeness(form, code) >= _CLOSE_IF_RENAMED
+    if code.size - code.tokens.index("{") < _LEAST_BODY:
+        return False
+    if code.size >= _SHORT:
+        return likeness(form, code) >= _CLOSE - 0.03 * is_namesake
+    # Every library has its own `approve`; a short function is a later library's only if it is very near.
+    return likeness(form, code) >= _CLOSE_IF_SHORT - 0.03 * is_namesake + 0.08 * (form.families[0].library.rank > 1)
 
 
 def find_originals(atlases: Sequence[Atlas], codes: Sequence[Code]) -> dict[Code, Form]:
@@ -60,24 +71,24 @@ def _closest(near: list[Form], code: Code) -> Form | None:
     promising = [form for form in near if _is_promising(form, code)]
     forms = dict.fromkeys(other for form in promising for other in form.families[0].by_name[form.name])
     rivals = [form for form in forms if form.kind == code.kind and 0.4 < form.size / code.size < 2.5]
-    if len(rivals) > 4 and not _is_disguised(promising[0], code):
+    if len(rivals) > 4 and not is_renamed_throughout(promising[0], code):
         rivals = sorted(rivals, key=lambda form: -similarity(form.content, code.content))[:4]
     close = [form for form in rivals if is_close(form, code) or _is_close_in_disguise(form, code)]
-    return max(close, key=lambda form: _rating(form, fit(form, code, _is_disguised(form, code))), default=None)
+    return max(close, key=lambda form: _rating(form, fit(form, code, is_renamed_throughout(form, code))), default=None)
 
 
 def _is_promising(form: Form, code: Code) -> bool:
-    if _is_disguised(form, code):
-        return _blind_likeness(form, code) >= _CLOSE_IF_RENAMED - 0.1 or likeness(form, code) >= _CLOSE - 0.1
+    if is_renamed_throughout(form, code):
+        return code.size >= _SHORT and _blind_likeness(form, code) >= _CLOSE_IF_RENAMED - 0.1
     return similarity(form.content, code.content) >= 0.45 and likeness(form, code) >= _CLOSE - 0.1
 
 
-def _is_disguised(form: Form, code: Code) -> bool:
-    return code.size >= _LEAST_IF_RENAMED and is_renamed_throughout(form, code)
-
-
 def _is_close_in_disguise(form: Form, code: Code) -> bool:
-    return _is_disguised(form, code) and likeness(form, code, outer=True) >= _CLOSE_IF_RENAMED
+    return (
+        code.size >= _LEAST_IF_RENAMED
+        and is_renamed_throughout(form, code)
+        and likeness(form, code, outer=True) >= _CLOSE_IF_RENAMED
+    )
 
 
 def _blind_likeness(form: Form, code: Code) -> float:

@@ -80,14 +80,15 @@ class AtlasBuilder:
                 for lineage in _lineages(code for codes, _ in held for code in codes if code not in forms):
                     numbered = [(forms[code], code) for code in lineage]
                     lineages.append([(number, code) for number, code in numbered if code.is_substantial])
-                size = sum(code.size for code in held[len(held) // 2][0])
-                families.append((rank, strings[name or ""], len(editions), len(editions) + len(held), size))
+                sizes = [sum(code.size for code in codes) for codes, _ in held]
+                span = len(editions), len(editions) + len(held)
+                families.append((rank, strings[name or ""], *span, min(sizes), max(sizes)))
                 editions += [(len(families) - 1, mask, [forms[code] for code in codes]) for codes, mask in held]
         codes: list[Code] = list(forms)
         width = max((len(listed) + 7) // 8 for listed in versions)
         arrays = {
             "forms": _table([(strings[c.kind], strings[c.name or ""], c.size) for c in codes], 3),
-            "families": _table(families, 5),
+            "families": _table(families, 6),
             "family_of": _compact([family for family, _, _ in editions]),
             "releases": _bytes([mask.to_bytes(width, "little") for _, mask, _ in editions], width),
             **_form_arrays(codes, editions),

@@ -190,8 +190,8 @@ class Atlas:
 
     @lazy
     def family_sizes(self) -> NDArray[np.float64]:
-        """The tokens of each family's middle edition."""
-        return self.arrays["families"][:, 4].astype(np.float64)
+        """The tokens of each family's smallest edition, and of its largest."""
+        return np.ascontiguousarray(self.arrays["families"][:, 4:].T, np.float64)
 
     @lazy
     def _callable_names(self) -> set[str]:
@@ -219,7 +219,7 @@ class Atlas:
         return Edition(family, number, int.from_bytes(self.arrays["releases"][number].tobytes(), "little"))
 
     def _family(self, number: int) -> Family:
-        library, name, first, last, _ = self.rows("families", number)
+        library, name, first, last, *_ = self.rows("families", number)
         return Family(self, self.libraries[library], self.strings[name] or None, range(first, last))
 
     def _block(self, number: int) -> list[str]:

@@ -9,8 +9,8 @@ from solkin.solidity.code import Code
 from solkin.solidity.runs import Runs
 
 _RUN = 5
-_RUNS_PER_FORM = 12
-_LEAST_SHARE = 0.5
+_RUNS_PER_FORM = 24
+_LEAST_SHARE = 0.45
 
 
 class Sieve:
