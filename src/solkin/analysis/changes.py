@@ -129,7 +129,8 @@ def _removals(alignment: Alignment) -> Iterator[Change]:
     partner = alignment.partner
     line_after = [alignment.new[-1].line]
     for i in reversed(range(len(alignment.old))):
-        line_after.append(alignment.new[partner[i]].line if i in partner else line_after[-1])
+        stayed = i in partner and i not in alignment.moved
+        line_after.append(alignment.new[partner[i]].line if stayed else line_after[-1])
     for i in _unpaired(alignment.old, set(partner), set(alignment.same)):
         kind, _, words, *_ = alignment.old[i]
         line = 0 if kind in HEADER_KINDS or kind == "base" else line_after[-1 - i]

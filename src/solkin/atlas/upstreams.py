@@ -21,7 +21,7 @@ Releases = dict[str, dict[str, str]]
 
 
 def atlas_of_folder(folder: Path) -> Atlas:
-    return _build(folder.as_posix(), {"upstream": _read(folder)})
+    return _build(folder.as_posix(), {"local": _read(folder)})
 
 
 def add_library(name: str, version: str, paths: Paths, include: Iterable[str] = (), exclude: Iterable[str] = ()) -> int:

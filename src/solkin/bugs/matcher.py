@@ -20,6 +20,7 @@ from solkin.analysis.alignment import (
 from solkin.bugs.signatures import Pattern
 from solkin.solidity.code import Code
 from solkin.solidity.facts import Comparable, Facts
+from solkin.solidity.words import NAME_MARKS
 
 _HELD, _HELD_IF_RENAMED = 0.8, 0.9
 # Under other names a short form resembles too much, unless a condition ties it to its contract.
@@ -47,9 +48,10 @@ def match(pattern: Pattern, code: Code, is_placed: bool = False) -> tuple[int, .
     fixed, removed, added = _fix(pattern, nearest)
     as_fixed = _align(fixed, code, outer)
     flaws, repairs = _present(removed, as_flawed, as_fixed), _present(added, as_fixed, as_flawed)
+    guards = [i for i in added if fixed.statements[i].kind in _GUARDS]
     if removed and not flaws:
         return None
-    if any(fixed.statements[i].kind in _GUARDS for i in repairs) or 2 * len(repairs) > len(added):
+    if 2 * len(repairs) > len(added) or any(i in repairs or _is_ported(i, as_fixed, as_flawed) for i in guards):
         return None
     partner = as_fixed.partner
     gaps = (next((partner[k] for k in range(i, len(fixed.statements)) if k in partner), 0) for i in added)
@@ -119,6 +121,16 @@ def _present(positions: list[int], alignment: Alignment, rival: Alignment) -> li
         for i in positions
         if i in partner and ratings[partner[i]] >= _SAME_STATEMENT and ratings[partner[i]] > rival_ratings[partner[i]]
     ] or [i for i in positions if i in alignment.same and _is_repeated(alignment, rival, i)]
+
+
+def _is_ported(position: int, as_fixed: Alignment, as_flawed: Alignment) -> bool:
+    """The code has a check of its own in the place of one that the fix added, on the same variables."""
+    own = as_fixed.changed.get(position)
+    if own is None or own in as_flawed.partner.values() or as_fixed.new[own].kind != "check":
+        return False
+    known = {word for statement in as_flawed.old for word in statement.words if word.startswith(NAME_MARKS)}
+    read = known.intersection(as_fixed.old[position].words)
+    return bool(read) and read.issubset(as_fixed.new[own].words)
 
 
 def _is_repeated(alignment: Alignment, rival: Alignment, position: int) -> bool:

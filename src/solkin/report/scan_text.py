@@ -220,13 +220,13 @@ class _Writer:
             "skipped": statuses["skipped"],
         }
         reasons = {
-            "tests, scripts or mocks": left_out.tests,
-            "excluded": left_out.excluded,
-            "ignored by git": left_out.ignored,
+            counted(left_out.tests, "test, script or mock file"): left_out.tests,
+            f"{left_out.excluded:,} excluded": left_out.excluded,
+            f"{left_out.ignored:,} ignored by git": left_out.ignored,
         }
         text = ", ".join([counted(len(files), "file"), *(f"{n:,} {what}" for what, n in parts.items() if n)]) + "."
         if any(reasons.values()):
-            text += " Out of scope: " + "; ".join(f"{n:,} {what}" for what, n in reasons.items() if n) + "."
+            text += " Out of scope: " + "; ".join(what for what, n in reasons.items() if n) + "."
         self._page.add()
         self._page.add((text, "dim"))
 

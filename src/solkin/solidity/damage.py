@@ -1,5 +1,6 @@
 """Tells syntax errors that may have lost definitions from the grammar's harmless stumbles on valid code."""
 
+import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
@@ -10,6 +11,7 @@ from solkin.solidity.tokens import NAME_START, tokenize
 _CONTAINERS = frozenset(
     {"source_file", "contract_declaration", "interface_declaration", "library_declaration", "contract_body"}
 )
+_TELLING = re.compile(rb"[A-Za-z_{}/\"']")
 _OPENS_DEFINITION = frozenset({"contract", "interface", "library", "modifier", "event", "struct", "enum", "function"})
 
 
@@ -40,7 +42,7 @@ def _is_contained(node: Node, text: bytes) -> bool:
     """Whether the node is one whole definition or directive that has swallowed no other."""
     tokens = tokenize(text[node.start_byte : node.end_byte])
     if node.is_error or node.is_missing:  # harmless if it is only stray characters, such as a NUL at the end
-        return node.is_error and not any(token[0] in NAME_START or token in ("{", "}", "/") for token in tokens)
+        return node.is_error and not _TELLING.search(text, node.start_byte, node.end_byte)
     depths = list(accumulate((token == "{") - (token == "}") for token in tokens))
     if not tokens or depths[-1] or tokens[-1] not in (";", "}"):
         return False
