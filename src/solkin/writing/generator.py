@@ -1,0 +1,62 @@
+"""The sequence-to-sequence model, run by CTranslate2."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import ctranslate2
+from tokenizers import Tokenizer
+
+from solkin.errors import SolkinError
+from solkin.parallel import processors
+from solkin.writing.prompts import MAX_SENTENCE_TOKENS, Prompter, Recipe
+
+_BATCH = 16
+
+
+class Draft(NamedTuple):
+    text: str
+    log_chance: float
+    tokens: int
+
+
+class Generator:
+    def __init__(self, folder: Path, recipe: Recipe) -> None:
+        try:
+            self._model = ctranslate2.Translator(str(folder), inter_threads=processors(), intra_threads=1)
+            tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        except Exception as error:  # tokenizers raises nothing narrower
+            raise SolkinError(f"the model in {folder} is damaged: {error}") from None
+        self.prompter = Prompter(tokenizer, recipe)
+        self._ids: dict[str, int] = tokenizer.get_vocab()
+        self._pieces = {number: piece for piece, number in self._ids.items()}
+
+    def drafts(
+        self, sources: Sequence[list[int]], beams: int, prefixes: Sequence[list[int]] | None = None
+    ) -> list[list[Draft]]:
+        """For each source, the likeliest texts that follow its prefix, up to the next bar."""
+        starts = prefixes or [[]] * len(sources)
+        results = self._model.translate_batch(
+            [self._spelled(source) for source in sources],
+            [self._spelled(prefix) for prefix in prefixes] if prefixes else None,
+            max_batch_size=_BATCH,
+            beam_size=beams,
+            num_hypotheses=beams,
+            length_penalty=0,
+            end_token=[self.prompter.bar],
+            disable_unk=True,
+            min_decoding_length=2,
+            max_decoding_length=MAX_SENTENCE_TOKENS + max(map(len, starts), default=0),
+            return_scores=True,
+        )
+        return [
+            [self._draft(pieces[len(start) :], score) for pieces, score in zip(r.hypotheses, r.scores, strict=True)]
+            for r, start in zip(results, starts, strict=True)
+        ]
+
+    def _spelled(self, ids: list[int]) -> list[str]:
+        return [self._pieces[number] for number in ids]
+
+    def _draft(self, pieces: list[str], log_chance: float) -> Draft:
+        text = self.prompter.tokenizer.decode([self._ids[piece] for piece in pieces if piece in self._ids])
+        return Draft(" ".join(text.split()), log_chance, len(pieces) + 1)

@@ -1,0 +1,62 @@
+"""Whether a sentence is about one parameter or return value, and not about another."""
+
+import re
+from collections.abc import Sequence
+
+from solkin.writing import vocabulary as known
+from solkin.writing.comments import split_name, stem
+from solkin.writing.slots import Slot
+from solkin.writing.vocabulary import is_grounded
+
+_NUMERIC = re.compile(r"u?int\d*|bytes\d+")
+_BOOL = re.compile("bool")
+_TYPES_OF_WORD = {
+    "address": re.compile(r"address|[A-Z]"),
+    "amount": _NUMERIC,
+    "number": _NUMERIC,
+    "true": _BOOL,
+    "whether": _BOOL,
+    "boolean": _BOOL,
+    "array": re.compile(r".*\]|bytes$"),
+    "list": re.compile(r".*\]"),
+}
+_SAYS_BOOL = re.compile(r"\b(?:true|false|whether|if|bool|boolean|flag|success|status|state)\b", re.IGNORECASE)
+_AFTER_HEAD = re.compile(r" (?:of|for|to|from|that|which|if|in|at|by|with|on|who|whose) ")
+# What tells `amountA` from `amountB`, and `token0` from `token1`.
+_MARK = re.compile(r"(?<=[a-z ])[A-Z](?![a-z]|[A-Z](?![a-z]))|(?<=[a-z ])\d(?!\d)")
+
+
+def slot_fault(sentence: str, slot: Slot, others: Sequence[Slot], function: Sequence[str]) -> str | None:
+    """`function` is the stems of the definition's name."""
+    said = [stem(word) for word in split_name(sentence)]
+    own = [stem(word) for word in split_name(slot.name or "")]
+    if not _fits_type(sentence, slot):
+        return "it describes another type"
+    if known.contradicts(said, own) or known.contradicts(said, function):
+        return "it says the opposite of the name"
+    if not own:
+        return "nothing says which value this is" if slot.is_one_of_several else None
+    for near, far in ((known.SENDING_SIDE, known.RECEIVING_SIDE), (known.RECEIVING_SIDE, known.SENDING_SIDE)):
+        # `to` and `from` take a side only where they end the sentence: "the address to send from".
+        sides = {word for word in said if word not in ("to", "from")} | {*said[-1:]}
+        if len(own) == 1 and own[0] in near:
+            return None if sides & near and not sides & far else "it does not take the side that the name does"
+    telling = [word for word in own if word not in known.NEUTRAL and (len(word) > 2 or word == "id")]
+    missing = [word for word in telling if not is_grounded(word, {*said})]
+    if any(word not in function for word in missing) or (missing and missing == telling):
+        return "it leaves out what the name says"
+    if set(_MARK.findall(slot.name or "")) != set(_MARK.findall(sentence)) and slot.is_one_of_several:
+        return "it does not tell this from its twin"
+    foreign = {stem(word) for other in others for word in split_name(other.name or "")} - {*own, *known.NEUTRAL}
+    first = next((word for word in said if word in foreign or is_grounded(word, {*own})), None)
+    if first in foreign and not slot.is_return and (first not in function or not telling):
+        return "it describes another parameter"
+    return "nothing says which value this is" if not telling and slot.is_one_of_several and first is None else None
+
+
+def _fits_type(sentence: str, slot: Slot) -> bool:
+    head = split_name(_AFTER_HEAD.split(f"{sentence} ", maxsplit=1)[0])
+    words = [word for word in head if word not in ("the", "a", "an", "new")]
+    if any(word in _TYPES_OF_WORD and not _TYPES_OF_WORD[word].match(slot.type) for word in (*words[:1], *words[-1:])):
+        return False
+    return slot.type != "bool" or bool(_SAYS_BOOL.search(sentence))
