@@ -139,7 +139,7 @@ def test_a_contract_met_before_gives_the_same_definitions_elsewhere():
 
 
 def test_a_contract_met_before_is_not_trusted_inside_a_comment():
-    known = "\ncontract Jar { // long enough to be remembered, with a closing mark */ contract Hidden { uint a;\n uint b; }\n"
+    known = f"\ncontract Jar {{ // {'long enough ' * 9} */ contract Hidden {{ uint a;\n uint b; }}\n"
     outline(known.encode())
     assert [name for _, _, name, *_ in outline(f"/*{known}// */".encode())] == ["Hidden", "a", "b"]
 

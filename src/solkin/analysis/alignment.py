@@ -12,7 +12,7 @@ from solkin.solidity.words import LOCAL, MESSAGE, OUTER
 
 Renames = Mapping[str, str]
 
-# From this share of changed names on, code counts as renamed throughout, and a name that it does not declare may be too.
+# With this share of its names changed, code counts as renamed throughout.
 THROUGHOUT = 0.6
 
 _ALIKE = 0.5
@@ -45,7 +45,8 @@ def infer_renames(old: Comparable, new: Comparable, known: Renames | None = None
         pairs = zip(old.content[i : i + length], new.content[j : j + length], strict=True)
         votes.update(pair for pair in pairs if pair[0] in gone)
     for (before, after), _ in votes.most_common():
-        if before not in renames and fresh.pop(after, None):
+        if before not in renames and after in fresh:
+            del fresh[after]
             renames[before] = after
     return renames
 
@@ -60,7 +61,7 @@ def likeness(old: Comparable, new: Comparable, known: Renames | None = None, out
 
 
 def fit(old: Comparable, new: Comparable, outer: bool = False) -> float:
-    """How well `old` serves as the original of `new`. A deletion is a likelier story than a rewrite, and a safer one."""
+    """How well `old` serves as the original of `new`. A deletion is a likelier story than a rewrite."""
     common = LCSseq.similarity(substitute(old.content, infer_renames(old, new, outer=outer)), new.content)
     return (common - 0.3 * len(old.content)) / len(new.content)
 

@@ -127,7 +127,7 @@ def pair_members(codes: Sequence[Code], edition: Edition) -> Match:
 
 def _pair_renamed(pairing: _Pairing) -> None:
     codes = pairing.codes
-    counts = Counter(d.shape for d in (*pairing.spare, *(codes[i] for i in pairing.open)))
+    counts = Counter([form.shape for form in pairing.spare] + [codes[i].shape for i in pairing.open])
     long = {codes[i].shape for i in pairing.open if codes[i].is_substantial}
     pairing.by(lambda d: d.shape in long and counts[d.shape] == 2 and d.shape)
     named = {i: form for i, form in pairing.pairs.items() if form.name and role(form) != "header"}

@@ -149,6 +149,7 @@ def _is_convincing(match: Match, name: str | None, codes: Sequence[Code]) -> boo
     outer = renamed_share(paired, codes) >= THROUGHOUT
     kept = kept_upstream = 0.0
     evidence = []
+    support = 0.0
     for position, form in paired.items():
         code = codes[position]
         rating = 1.0 if form.shape == code.shape else likeness(form, code, outer=outer)
@@ -158,10 +159,12 @@ def _is_convincing(match: Match, name: str | None, codes: Sequence[Code]) -> boo
         # Under other names only what is long and very close counts, since many functions are built alike.
         if (rating >= _CLOSE and code.name == form.name) or (rating >= 0.9 and code.is_substantial):
             evidence.append(code.size)
+        elif code.has_body and form.shape == code.shape:
+            support += code.size / 2
     share, share_upstream = kept / max(size, 1), kept_upstream / max(size_upstream, 1)
     if is_named:
         return max(share, share_upstream) >= 0.5 or min(share, share_upstream) >= 0.3
-    if sum(evidence) < _LEAST_EVIDENCE or sum(evidence) < 0.3 * kept:
+    if not evidence or sum(evidence) + support < max(_LEAST_EVIDENCE, 0.3 * kept):
         return False
     if not any(code.has_body for code in codes):  # unrelated interfaces often share a few signatures
         return len(evidence) > 3 and (min(share, share_upstream) >= 0.7 or (share >= 0.9 and len(evidence) > 5))

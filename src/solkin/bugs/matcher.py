@@ -1,7 +1,7 @@
 """Matches a function against both a bug and its fix.
 
-A function has the bug if it holds most of a vulnerable form, is nearer to that than to any safe form, still has what the
-fix removed, and lacks what the fix added.
+A function has the bug if it holds most of a vulnerable form, is nearer to that than to any safe form, still has what
+the fix removed, and lacks what the fix added.
 """
 
 from functools import cache

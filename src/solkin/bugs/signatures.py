@@ -57,7 +57,7 @@ def load_bugs(file: Path) -> list[Bug]:
 
 
 def _pattern(stored: dict[str, Any]) -> Pattern:
-    forms = {
+    forms: dict[str, Any] = {
         group: [Facts(form["kind"], None, form["statements"]) for form in stored[group]]
         for group in ("vulnerable", "fixed", "unaffected")
     }

@@ -2,12 +2,15 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from solkin.cli import common
 from solkin.cli.common import Format, app
+
+if TYPE_CHECKING:
+    from solkin.analysis.results import Severity
 
 
 class FailOn(StrEnum):
@@ -58,5 +61,5 @@ def scan(
         ((file.file, file.status, file.message) for file in report.files),
         report.errors,
         report.notes,
-        failed=fail_on != FailOn.never and bool(report.failing(fail_on.value, fail_on_unused)),
+        failed=fail_on != FailOn.never and bool(report.failing(cast("Severity", fail_on.value), fail_on_unused)),
     )

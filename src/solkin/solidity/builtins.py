@@ -38,9 +38,9 @@ CALL_OPTIONS = _names("gas salt value")
 YUL = _names(
     """add addmod address and balance basefee blobbasefee blobhash blockhash break byte call callcode calldatacopy
     calldataload calldatasize caller callvalue case chainid clz codecopy codesize coinbase continue create create2
-    default delegatecall difficulty div dup1 dup2 dup3 dup4 eq exp extcodecopy extcodehash extcodesize false for function
-    gas gaslimit gasprice gt hex if invalid iszero jump jumpi keccak256 leave let log0 log1 log2 log3 log4 lt mcopy mload
-    mod msize mstore mstore8 mul mulmod not number or origin pc pop prevrandao return returndatacopy returndatasize revert
-    sar sdiv selfbalance selfdestruct sgt sha3 shl shr signextend sload slt smod sstore staticcall stop sub suicide swap1
-    swap2 swap3 switch timestamp tload true tstore xor"""
+    default delegatecall difficulty div dup1 dup2 dup3 dup4 eq exp extcodecopy extcodehash extcodesize false for
+    function gas gaslimit gasprice gt hex if invalid iszero jump jumpi keccak256 leave let log0 log1 log2 log3 log4
+    lt mcopy mload mod msize mstore mstore8 mul mulmod not number or origin pc pop prevrandao return returndatacopy
+    returndatasize revert sar sdiv selfbalance selfdestruct sgt sha3 shl shr signextend sload slt smod sstore
+    staticcall stop sub suicide swap1 swap2 swap3 switch timestamp tload true tstore xor"""
 )
