@@ -9,9 +9,13 @@ each of its `[[bug.pattern]]` tables:
     fixed        by default, every other version after the first affected one. The rest are unaffected.
     fixed_as     the function that holds the fix, if it is another
     containing   a token that every vulnerable form has, to pick among overloads and pre-releases
-    conditions   as in solkin.bugs.finding
+    conditions   as in solkin.bugs.conditions
 
 A form that a fixed release still has does not carry the bug, and is dropped.
+
+A pattern without `functions` is written out instead: `vulnerable` and `fixed` list bodies of a function (or another
+`kind`) with `parameters`, to be found as solkin.bugs.fragments describes. `unmeasured` marks a bug that two labelled
+files or fewer have.
 """
 
 import tomllib
@@ -22,8 +26,9 @@ from typing import Any
 
 from scripts.npm_libraries import Release
 from solkin.atlas.releases import version_key
+from solkin.bugs.conditions import Condition
 from solkin.bugs.matcher import match
-from solkin.bugs.signatures import Bug, Pattern
+from solkin.bugs.signatures import Bug, Pattern, form_of
 from solkin.solidity.code import Code
 from solkin.solidity.definitions import Definition, read_unit
 from solkin.solidity.facts import Facts, facts_of
@@ -44,16 +49,22 @@ def catalogue() -> list[Entry]:
     """The bugs, each with its `package` and a list under `pattern`."""
     files = sorted(Path(__file__).with_name("bugs").glob("*.toml"))
     entries = [entry for file in files for entry in tomllib.loads(file.read_text())["bug"]]
-    return [{"package": _DEFAULT_PACKAGE, "pattern": [entry]} | entry for entry in entries]
+    return [
+        {"package": None if entry["id"].startswith("ERC20-") else _DEFAULT_PACKAGE}
+        | entry
+        | {"pattern": [{"functions": []} | rule for rule in entry.get("pattern", [entry])]}
+        for entry in entries
+    ]
 
 
 def build_bugs(releases: list[Release]) -> list[Bug]:
     bugs = []
     for entry in catalogue():
         own = releases_of(entry, releases)
-        patterns = [_pattern(entry["id"], rule, name, own) for rule in entry["pattern"] for name in rule["functions"]]
+        patterns = [_written(entry["id"], rule) for rule in entry["pattern"] if not rule["functions"]]
+        patterns += [_pattern(entry["id"], rule, name, own) for rule in entry["pattern"] for name in rule["functions"]]
         is_advisory = entry["id"].startswith("GHSA-")
-        link = f"https://github.com/advisories/{entry['id']}" if is_advisory else _LINKS[entry["package"]]
+        link = f"https://github.com/advisories/{entry['id']}" if is_advisory else _LINKS.get(entry["package"])
         described = {key: entry[key] for key in ("id", "severity", "title", "cause", "fix", "package")}
         bugs.append(
             Bug(
@@ -61,6 +72,7 @@ def build_bugs(releases: list[Release]) -> list[Bug]:
                 patterns=patterns,
                 aliases=entry.get("aliases", []),
                 link=entry.get("link", link),
+                unmeasured=entry.get("unmeasured", False),
                 model_labelled=not is_advisory,
             )
         )
@@ -68,6 +80,7 @@ def build_bugs(releases: list[Release]) -> list[Bug]:
 
 
 _LINKS = {
+    None: "https://github.com/sec-bit/awesome-buggy-erc20-tokens",
     "@openzeppelin/contracts": "https://github.com/OpenZeppelin/openzeppelin-contracts/blob/master/CHANGELOG.md",
     "solmate": "https://github.com/transmissions11/solmate/commits/main",
     "solady": "https://github.com/Vectorized/solady/commits/main",
@@ -128,10 +141,24 @@ def _pattern(bug: str, rule: Entry, function: str, releases: list[Release]) -> P
     fixed = {key: code for key, code in groups["fixed"].items() if key not in vulnerable}
     unaffected = {key: code for key, code in groups["unaffected"].items() if key not in vulnerable | fixed}
     forms = (_facts(group.values()) for group in (vulnerable, fixed, unaffected))
-    pattern = Pattern(function, *forms, conditions=rule.get("conditions", []))
+    pattern = Pattern(function, *forms, conditions=_conditions(rule))
     siblings = {tuple(code.content): code for code in _siblings(function, rule, releases)}
     pattern.unaffected += _facts(code for code in siblings.values() if match(pattern, code, True) is not None)
     return pattern
+
+
+def _written(bug: str, rule: Entry) -> Pattern:
+    """A pattern from our own examples. Each is the body of a function with the rule's `parameters`."""
+    head = f"{rule.get('kind', 'function')} example({rule.get('parameters', '')})"
+    forms = ([form_of(f"{head} {{ {body} }}") for body in rule.get(group, ())] for group in ("vulnerable", "fixed"))
+    pattern = Pattern("any function", *forms, conditions=_conditions(rule), partial=True)
+    if any(match(pattern, form) is None for form in pattern.vulnerable):
+        raise SystemExit(f"{bug}: a vulnerable example does not match its own pattern")
+    return pattern
+
+
+def _conditions(rule: Entry) -> list[Condition]:
+    return list(map(Condition.parse, rule.get("conditions", ())))
 
 
 def _facts(codes: Iterable[Code]) -> list[Facts]:

@@ -1,4 +1,4 @@
-"""Rebuilds the shipped atlas and bug signatures: python -m scripts.build_atlas FOLDER
+"""Rebuilds the shipped atlas, the bug signatures and their page: python -m scripts.build_atlas FOLDER
 
 FOLDER keeps the npm tarballs (about 550 MB), so that a second run downloads only new releases.
 """
@@ -12,6 +12,9 @@ from solkin.atlas.building import AtlasBuilder
 from solkin.atlas.store import SHIPPED
 from solkin.bugs import signatures
 from solkin.parallel import collector_paused
+from solkin.report.bugs_text import catalogue_markdown
+
+CATALOGUE_PAGE = Path(__file__).parents[1] / "docs" / "catalogue.md"
 
 
 def main() -> None:
@@ -23,6 +26,7 @@ def main() -> None:
     releases = listed_releases(arguments.folder, arguments.offline)
     bugs = build_bugs(releases)
     signatures.SHIPPED.write_text(signatures.dump_bugs(bugs))
+    CATALOGUE_PAGE.write_text(catalogue_markdown(bugs))
     print(f"{len(bugs)} bugs")
     if arguments.bugs_only:
         return

@@ -1,6 +1,5 @@
 """The scan: each file by itself, in parallel, and then again with its imports wherever they can change the result."""
 
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -10,12 +9,12 @@ from typing import Any
 from solkin.analysis.origins import Traced, Tracer
 from solkin.analysis.results import SEVERITIES, Finding, Report, ScannedDefinition, ScannedFile
 from solkin.atlas.upstreams import atlas_of_folder
-from solkin.bugs.finding import BugFinder, findings
+from solkin.bugs.finding import BugFinder
 from solkin.bugs.program import Program, closure
-from solkin.bugs.signatures import shipped_bugs
+from solkin.bugs.signatures import known_bugs
 from solkin.inputs.loading import load
 from solkin.inputs.sources import Source
-from solkin.inputs.workspace import Paths, Workspace
+from solkin.inputs.workspace import Paths, Workspace, as_paths
 from solkin.parallel import collector_paused
 from solkin.solidity.definitions import Unit, read_unit
 
@@ -25,18 +24,20 @@ def scan(
     *,
     include: Iterable[str] = (),
     exclude: Iterable[str] = (),
-    against: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] = (),
+    against: Paths = (),
+    bugs: Paths = (),
     jobs: int | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Report:
     """Where each definition under `paths` came from, what was changed, and which known bugs it carries.
 
-    `include` and `exclude` are patterns as in .gitignore. `against` names folders with the code's own upstream.
+    `include` and `exclude` are patterns as in .gitignore. `against` names folders with the code's own upstream, and
+    `bugs` signature files beyond the nearest solkin-bugs.json.
     An input that cannot be analysed raises nothing: see `Report.complete`.
     """
     with collector_paused():
         workspace = Workspace(paths, include, exclude)
-        scanner = _Scanner([Path(against)] if isinstance(against, str | os.PathLike) else list(map(Path, against)))
+        scanner = _Scanner(as_paths(against), as_paths(bugs))
         report = Report()
         results: dict[str, _Result] = {}
         sources: dict[str, Path | bytes] = {}
@@ -69,21 +70,23 @@ class _Result:
 
 
 class _Scanner:
-    def __init__(self, against: list[Path]) -> None:
-        self._against = against
+    def __init__(self, against: list[Path], bugs: list[Path]) -> None:
+        self._arguments = against, bugs
         self.tracer = Tracer([atlas_of_folder(folder) for folder in against])
-        self.finder = BugFinder(shipped_bugs())
+        self.finder = BugFinder(known_bugs(bugs))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A spawned worker loads the atlases for itself."""
-        return _Scanner, (self._against,)
+        return _Scanner, self._arguments
 
     def __call__(self, source: Source, unit: Unit) -> _Result:
         traced = self.tracer.trace(unit)
         suspects = self.finder.suspects(unit, traced.origins)
-        found = findings(Program({source.name: unit}, {}), {source.name: suspects}, lambda _: traced.origins)
+        found = self.finder.findings(
+            Program({source.name: unit}, {}), {source.name: suspects}, lambda _: traced.origins
+        )
         definitions = _definitions(source.name, unit, traced)
-        return _Result(definitions, list(found), bool(suspects), traced.depends_on_imports, traced.shadows_builtins)
+        return _Result(definitions, found, bool(suspects), traced.depends_on_imports, traced.shadows_builtins)
 
 
 def _definitions(file: str, unit: Unit, traced: Traced) -> list[ScannedDefinition]:
@@ -122,7 +125,8 @@ def _link(
     linked = [file for file, result in results.items() if result.has_suspects and (imports[file] or file in importers)]
     program = Program({file: unit(file) for file in closure(closure(linked, importers), imports)}, imports)
     suspects = {file: scanner.finder.suspects(unit(file), traced(file).origins) for file in linked}
+    # A finding about a whole contract can come from a base in another file, and so be new to its own.
     for file in linked:
         results[file].findings = []
-    for finding in findings(program, suspects, lambda file: traced(file).origins):
+    for finding in scanner.finder.findings(program, suspects, lambda file: traced(file).origins):
         results[finding.file].findings.append(finding)

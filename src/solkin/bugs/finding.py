@@ -4,29 +4,26 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from solkin.analysis.results import Finding, Origin
+from solkin.analysis.results import Finding
+from solkin.bugs.conditions import Heir, Origins, Site, wraps_everywhere
 from solkin.bugs.matcher import match
 from solkin.bugs.program import Program
-from solkin.bugs.reach import reached
+from solkin.bugs.reach import in_use
 from solkin.bugs.sieve import Sieve
 from solkin.bugs.signatures import Bug, Pattern
 from solkin.solidity.code import Code
 from solkin.solidity.definitions import Definition, Unit
-
-Origins = dict[Definition, Origin]
 
 _REMEMBERED = 30_000
 
 
 @dataclass
 class Suspect:
-    """A function that has a bug's code. Whether the bug applies, and is used, depends on the program."""
+    """A function that may have a bug. Whether it does, and whether it is used, depends on the program."""
 
     bug: Bug
     pattern: Pattern
-    contract: Definition | None
-    definition: Definition
-    lines: tuple[int, ...]
+    site: Site
 
 
 class BugFinder:
@@ -42,73 +39,85 @@ class BugFinder:
         new = [code for code in dict.fromkeys(d.code for _, d in functions) if code not in self._candidates]
         self._candidates.update(zip(new, self._sieve.candidates(new), strict=True))
         found = []
-        for top, definition in functions:
-            contract = None if top is definition else top
-            for bug, pattern in self._candidates[definition.code]:
-                homes = _arguments(pattern, "within")
-                if homes and not _is_within(homes, contract, definition, origins):
-                    continue
-                if (lines := self._match(pattern, definition.code, bool(homes))) is not None:
-                    found.append(Suspect(bug, pattern, contract, definition, lines))
+        for top, function in functions:
+            if candidates := self._candidates[function.code]:
+                site = Site(unit, None if top is function else top, function, origins)
+                for bug, pattern in candidates:
+                    if all(condition.holds_at(site) for condition in pattern.conditions) and self._flaw(pattern, site):
+                        found.append(Suspect(bug, pattern, site))
         return found
 
+    def _flaw(self, pattern: Pattern, site: Site) -> tuple[int, ...] | None:
+        names = {condition.name for condition in pattern.conditions if condition.is_wanted}
+        places = self._match(pattern, site.function.code, "within" in names)
+        if places and "wrapping" in names and not wraps_everywhere(site.unit):
+            return places if _is_unchecked(site.function.code, places) else None
+        return places
 
-def _arguments(pattern: Pattern, condition: str) -> set[str]:
-    return {text.partition(":")[2] for text in pattern.conditions if text.startswith(f"{condition}:")}
+    def findings(
+        self, program: Program, suspects: dict[str, list[Suspect]], origins_of: Callable[[str], Origins]
+    ) -> list[Finding]:
+        """The findings among each file's suspects: one for each bug and place."""
+        placed: dict[tuple[Bug, Definition], tuple[str, Suspect]] = {}
+        for file, listed in suspects.items():
+            for suspect in listed:
+                for place in _places(suspect, program, origins_of):
+                    placed.setdefault((suspect.bug, place), (program.file_of.get(place, file), suspect))
+        used = in_use(program, {suspect.site.function for _, suspect in placed.values()})
+        return [
+            _finding(bug, file, place, self._lines(suspect, place), suspect.site.function in used)
+            for (bug, place), (file, suspect) in placed.items()
+        ]
 
-
-def _known_as(contract: Definition | None, origins: Origins) -> set[str]:
-    """A contract's own name and its original's."""
-    origin = origins.get(contract) if contract else None
-    names = (contract.name if contract else None, origin.name if origin else None)
-    return {name.removesuffix("Upgradeable") for name in names if name} | {name for name in names if name}
-
-
-def _is_within(homes: set[str], contract: Definition | None, definition: Definition, origins: Origins) -> bool:
-    if homes & _known_as(contract, origins):
-        return True
-    origin = origins.get(definition)
-    is_pasted = origin is not None and origin.match == "exact"
-    return is_pasted and origin is not None and (origin.contract or "").removesuffix("Upgradeable") in homes
-
-
-def findings(
-    program: Program, suspects: dict[str, list[Suspect]], origins_of: Callable[[str], Origins]
-) -> Iterator[Finding]:
-    """The findings among each file's suspects. A function gets one for each bug."""
-    in_reach: set[Definition] | None = None
-    for file, listed in suspects.items():
-        applying = {(s.bug, s.definition): s for s in listed if _has_company(s, program, origins_of)}
-        for (bug, definition), suspect in applying.items():
-            in_reach = reached(program) if in_reach is None else in_reach
-            yield Finding(
-                id=bug.id,
-                aliases=tuple(bug.aliases),
-                severity=bug.severity,
-                file=file,
-                contract=definition.contract,
-                name=definition.name,
-                line=definition.line,
-                end_line=definition.end_line,
-                lines=tuple(definition.line + line for line in suspect.lines),
-                used=definition in in_reach or any(unit.damage for unit in program.units.values()),
-                package=bug.package,
-                title=bug.title,
-                cause=bug.cause,
-                fix=bug.fix,
-                link=bug.link,
-            )
+    def _lines(self, suspect: Suspect, place: Definition) -> list[int]:
+        if place is not suspect.site.function or not suspect.pattern.vulnerable:
+            return [0]
+        return [place.code.statements[i].line for i in self._flaw(suspect.pattern, suspect.site) or ()]
 
 
-def _has_company(suspect: Suspect, program: Program, origins_of: Callable[[str], Origins]) -> bool:
-    """For `alongside:Name`: whether some contract inherits both the suspect's contract and that one."""
-    wanted = _arguments(suspect.pattern, "alongside")
-    if not wanted:
-        return True
-    for view, contract in program.contracts():
-        lineage = view.lineage(contract)
-        if suspect.contract in lineage:
-            names = {base.removesuffix("Upgradeable") for heir in lineage for base in heir.bases}
-            if wanted & names.union(*(_known_as(heir, origins_of(program.file_of[heir])) for heir in lineage)):
-                return True
-    return False
+def _is_unchecked(code: Code, places: tuple[int, ...]) -> bool:
+    """Whether the flaw's arithmetic all lies in `unchecked` blocks."""
+    inside, depth = set(), None
+    for position, statement in enumerate(code.statements):
+        if depth is not None and statement.depth > depth:
+            inside.add(position)
+        else:
+            depth = statement.depth if statement.kind == "unchecked" else None
+    arithmetic = {"+", "-", "*", "**", "+=", "-=", "*=", "++", "--"}
+    sums = [i for i in places if arithmetic.intersection(code.statements[i].words)]
+    return inside.issuperset(sums or places)
+
+
+def _places(suspect: Suspect, program: Program, origins_of: Callable[[str], Origins]) -> Iterator[Definition]:
+    """The function, if some contract that has it meets the conditions; for something missing, each such contract."""
+    site = suspect.site
+    conditions = [condition for condition in suspect.pattern.conditions if condition.needs_heir]
+    if not conditions:
+        yield site.function
+        return
+    is_absence = not suspect.pattern.vulnerable and any(condition.name == "lacks" for condition in conditions)
+    for view, contract in program.heirs.get(site.contract, ()) if site.contract else ():
+        heir = Heir(view, contract, contract in program.deployables, lambda c: origins_of(program.file_of[c]).get(c))
+        if all(condition.holds_in(heir, site) for condition in conditions):
+            yield contract if is_absence else site.function
+
+
+def _finding(bug: Bug, file: str, place: Definition, lines: list[int], used: bool) -> Finding:
+    is_contract = bool(place.members or place.bases)
+    return Finding(
+        id=bug.id,
+        aliases=tuple(bug.aliases),
+        severity=bug.severity,
+        file=file,
+        contract=place.name if is_contract else place.contract,
+        name=None if is_contract else place.name,
+        line=place.line,
+        end_line=place.end_line,
+        lines=tuple(sorted({place.line + line for line in lines})),
+        used=used or is_contract,
+        package=bug.package,
+        title=bug.title,
+        cause=bug.cause,
+        fix=bug.fix,
+        link=bug.link,
+    )

@@ -1,7 +1,8 @@
 """Files with their imports: which contracts each can see, and what those inherit."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
+from itertools import pairwise
 
 from solkin.solidity.code import CONTRACT_KINDS
 from solkin.solidity.definitions import Definition, Unit
@@ -30,6 +31,7 @@ class View:
         for alias, name in (pair for unit in units for directive in unit.imports for pair in directive.aliases):
             self.named[alias] = list(dict.fromkeys([*self.named.get(alias, ()), *self.named.get(name, ())]))
         self.lineage = cache(self._lineage)
+        self.members = cache(self._members)
 
     def contracts(self, name: str | None) -> list[Definition]:
         return [definition for definition in self.named.get(name, ()) if definition.kind in CONTRACT_KINDS]
@@ -40,6 +42,14 @@ class View:
         for heir in found:
             found += [base for name in heir.bases for base in self.contracts(name) if base not in found]
         return found
+
+    def _members(self, contract: Definition) -> dict[str | None, list[Definition]]:
+        """Its own and its inherited members, by name."""
+        members: dict[str | None, list[Definition]] = {}
+        for owner in self.lineage(contract):
+            for member in owner.members:
+                members.setdefault(member.name, []).append(member)
+        return members
 
     @cached_property
     def callable_names(self) -> set[str | None]:
@@ -68,17 +78,29 @@ class Program:
     def _view(self, file: str) -> View:
         return View([self.units[name] for name in closure([file], self._imports) if name in self.units])
 
-    def contracts(self) -> Iterator[tuple[View, Definition]]:
-        for file, unit in self.units.items():
-            yield from ((self.view(file), top) for top in unit.definitions if top.kind in CONTRACT_KINDS)
+    @cached_property
+    def contracts(self) -> dict[Definition, View]:
+        tops = ((file, top) for file, unit in self.units.items() for top in unit.definitions)
+        return {top: self.view(file) for file, top in tops if top.kind in CONTRACT_KINDS}
+
+    @cached_property
+    def heirs(self) -> dict[Definition, list[tuple[View, Definition]]]:
+        """For each contract, itself and those that inherit it."""
+        heirs: dict[Definition, list[tuple[View, Definition]]] = {}
+        for contract, view in self.contracts.items():
+            for base in view.lineage(contract):
+                heirs.setdefault(base, []).append((view, contract))
+        return heirs
 
     @cached_property
     def file_of(self) -> dict[Definition, str]:
         return {top: file for file, unit in self.units.items() for top in unit.definitions}
 
     @cached_property
-    def deployables(self) -> list[tuple[View, Definition]]:
-        """The concrete contracts that no other concrete contract inherits, and the libraries."""
-        concrete = [(v, c) for v, c in self.contracts() if c.kind != "interface" and c.code.tokens[0] != "abstract"]
-        inherited = {base for view, contract in concrete for base in view.lineage(contract)[1:]}
-        return [(view, contract) for view, contract in concrete if contract not in inherited]
+    def deployables(self) -> dict[Definition, View]:
+        """Libraries, and the concrete contracts that no other concrete one inherits or that are made with `new`."""
+        concrete = {c: v for c, v in self.contracts.items() if c.kind != "interface" and c.code.tokens[0] != "abstract"}
+        inherited = {base for contract, view in concrete.items() for base in view.lineage(contract)[1:]}
+        codes = (member.code for contract in self.contracts for member in contract.members)
+        made = {b for code in codes if b"new " in code.text for a, b in pairwise(code.tokens) if a == "new"}
+        return {c: view for c, view in concrete.items() if c not in inherited or c.name in made}

@@ -46,20 +46,41 @@ def _mentions(code: Code) -> frozenset[_Mention]:
     )
 
 
-def reached(program: Program) -> set[Definition]:
-    """Everything that an entry point of a deployable contract can reach."""
+def in_use(program: Program, functions: set[Definition]) -> set[Definition]:
+    """Those of `functions` that an entry point of a deployable contract can reach."""
+    if not functions or any(unit.damage for unit in program.units.values()):
+        return functions
+    leads = _leading_to(program, functions)
     found: set[Definition] = set()
-    pending = list(program.deployables)
-    done = {contract for _, contract in pending}
-    while pending:
-        walk = _Walk(*pending.pop())
-        found |= walk.run()
-        pending += [(walk.view, made) for made in walk.created - done]
-        done |= walk.created
+    for contract, view in program.deployables.items():
+        if not functions <= found and any(
+            d in leads for owner in view.lineage(contract) for d in (owner, *owner.members)
+        ):
+            walk = _Walk(view, contract, leads)
+            found |= walk.run(list(walk.entries()))
     for file, unit in program.units.items():
         if members := [d for d in unit.definitions if _is_bare_member(d)]:  # a snippet, whose contract is unknown
-            found |= _Walk(program.view(file), None).run(members)
-    return found
+            found |= _Walk(program.view(file), None, leads).run(members)
+    return functions & found
+
+
+def called_from(view: View, contract: Definition, functions: list[Definition]) -> set[Definition]:
+    """`functions`, and all that they can reach in a contract."""
+    return _Walk(view, contract, None).run(functions)
+
+
+def _leading_to(program: Program, functions: set[Definition]) -> set[Definition]:
+    """Whatever names one of `functions`, or names what does. Nothing else can lie on a path to them."""
+    rest = {d for unit in program.units.values() for top in unit.definitions for d in (top, *top.members)}
+    rest = {d for d in rest if d.has_body or d.kind in ("state_variable", "contract")} - functions
+    leads, fresh = set(functions), functions
+    seen: set[str | None] = {None}
+    while names := {definition.name for definition in fresh} - seen:
+        seen |= names
+        fresh = {definition for definition in rest if not names.isdisjoint(definition.code.tokens)}
+        rest -= fresh
+        leads |= fresh
+    return leads
 
 
 def _is_bare_member(definition: Definition) -> bool:
@@ -69,33 +90,30 @@ def _is_bare_member(definition: Definition) -> bool:
 class _Walk:
     """The calls of one deployed contract."""
 
-    def __init__(self, view: View, contract: Definition | None) -> None:
+    def __init__(self, view: View, contract: Definition | None, among: set[Definition] | None) -> None:
         self.view = view
-        self.created: set[Definition] = set()
         self._contract = contract
+        self._among = among
         self._lineage = view.lineage(contract) if contract else []
         self._members: dict[str | None, list[tuple[Definition, Definition]]] = {}
         for owner in self._lineage:
             for member in owner.members:
-                if member.has_body:
+                if member.code.has_body:
                     self._members.setdefault(member.name, []).append((owner, member))
 
-    def run(self, entries: list[Definition] | None = None) -> set[Definition]:
-        found = set(entries or self._entries())
+    def run(self, entries: list[Definition]) -> set[Definition]:
+        found = set(entries)
         pending = list(found)
         while pending:
             caller = pending.pop()
-            if "new" in (tokens := caller.code.tokens):
-                made = (tokens[i + 1] for i, token in enumerate(tokens[:-1]) if token == "new")
-                self.created.update(contract for name in made for contract in self.view.contracts(name))
-            for mention in _mentions(caller.code):
+            for mention in _mentions(caller.code) if self._among is None or caller in self._among else ():
                 if mention.name in self._members or mention.name in self.view.callable_names:
                     fresh = set(self._targets(caller, mention)) - found
                     found |= fresh
                     pending += fresh
         return found
 
-    def _entries(self) -> Iterator[Definition]:
+    def entries(self) -> Iterator[Definition]:
         # A base that is not at hand may call anything that the contract overrides.
         is_open = self._contract is not None and self.view.lacks_bases(self._contract)
         marks_overrides = (self.view.units[0].compiler or (8, 0)) >= (6, 0)
@@ -104,7 +122,7 @@ class _Walk:
             for member in owner.members:
                 if member.kind in ("state_variable", "constructor", "fallback", "receive"):
                     yield member
-                elif member.has_body:
+                elif member.has_body and (self._among is None or member in self._among):
                     header = signature(member.code)
                     is_public = member.kind == "function" and header.visibility not in ("internal", "private")
                     is_hook = is_open and (header.overrides or not marks_overrides)

@@ -1,27 +1,48 @@
-"""Names the few patterns that a function may match, by runs of words with the names blanked out."""
+"""Names the few patterns that a function may match, without parsing or aligning it."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
+from solkin.bugs.conditions import fitting
+from solkin.bugs.fragments import body, subject
 from solkin.bugs.signatures import Bug, Pattern
 from solkin.solidity.code import Code
 from solkin.solidity.runs import Runs
+from solkin.solidity.words import MEMBER, MESSAGE, NAME_MARKS
 
 _RUN = 5
 _RUNS_PER_FORM = 24
 _LEAST_SHARE = 0.45
 
+_Entry = tuple[Bug, Pattern]
+
 
 class Sieve:
     def __init__(self, bugs: Iterable[Bug]) -> None:
-        self._patterns = [(bug, pattern) for bug in bugs for pattern in bug.patterns]
-        forms = [(number, form) for number, (_, pattern) in enumerate(self._patterns) for form in pattern.vulnerable]
-        self._pattern_of = np.array([number for number, _ in forms], np.intp)
-        hashes, owners = _distinct_runs(Runs([form for _, form in forms]))
+        entries = [(bug, pattern) for bug in bugs for pattern in bug.patterns]
+        self._whole = _WholeSieve([entry for entry in entries if entry[1].vulnerable and not entry[1].partial])
+        self._partial = _PartialSieve([entry for entry in entries if entry[1].partial or not entry[1].vulnerable])
+
+    def candidates(self, codes: Sequence[Code]) -> list[list[_Entry]]:
+        whole = self._whole.candidates(codes)
+        return [found + self._partial.candidates(code) for code, found in zip(codes, whole, strict=True)]
+
+
+class _WholeSieve:
+    """By runs of words with the names blanked out: an edited copy keeps many of them."""
+
+    def __init__(self, entries: list[_Entry]) -> None:
+        self._entries = entries
+        forms = [(number, form) for number, (_, pattern) in enumerate(entries) for form in pattern.vulnerable]
+        self._entry_of = np.array([number for number, _ in forms], np.intp)
+        hashes, owners = Runs([form for _, form in forms]).hashes(_RUN, blind=True)
+        pairs = np.unique(owners << 32 | hashes)
+        hashes, owners = pairs.astype(np.uint32), pairs >> 32
         # Each form is known by the runs that fewest other patterns have.
         _, inverse = np.unique(hashes, return_inverse=True)
-        spread = np.bincount(np.unique(inverse << 32 | self._pattern_of[owners]) >> 32)[inverse]
+        spread = np.bincount(np.unique(inverse << 32 | self._entry_of[owners]) >> 32)[inverse]
         order = np.lexsort((hashes, spread, owners))
         kept = order[np.arange(len(order)) - np.searchsorted(owners[order], owners[order]) < _RUNS_PER_FORM]
         kept = kept[np.argsort(hashes[kept])]
@@ -30,7 +51,7 @@ class Sieve:
         self._is_known = np.zeros(1 << 18, bool)
         self._is_known[self._hashes >> 14] = True
 
-    def candidates(self, codes: Sequence[Code]) -> list[list[tuple[Bug, Pattern]]]:
+    def candidates(self, codes: Sequence[Code]) -> list[list[_Entry]]:
         hashes, owners = Runs(codes).hashes(_RUN, blind=True)
         maybe = self._is_known[hashes >> 14]
         pairs = np.unique(owners[maybe] << 32 | hashes[maybe])
@@ -39,13 +60,54 @@ class Sieve:
         postings = np.arange(counts.sum()) + np.repeat(first - np.cumsum(counts) + counts, counts)
         pairs, hits = np.unique(np.repeat(pairs >> 32, counts) << 32 | self._forms[postings], return_counts=True)
         pairs = pairs[hits >= self._needs[pairs & 0xFFFFFFFF]]
-        found: list[list[tuple[Bug, Pattern]]] = [[] for _ in codes]
-        for pair in np.unique(pairs >> 32 << 32 | self._pattern_of[pairs & 0xFFFFFFFF]).tolist():
-            found[pair >> 32].append(self._patterns[pair & 0xFFFFFFFF])
+        found: list[list[_Entry]] = [[] for _ in codes]
+        for pair in np.unique(pairs >> 32 << 32 | self._entry_of[pairs & 0xFFFFFFFF]).tolist():
+            found[pair >> 32].append(self._entries[pair & 0xFFFFFFFF])
         return found
 
 
-def _distinct_runs(runs: Runs) -> tuple[np.ndarray, np.ndarray]:
-    hashes, owners = runs.hashes(_RUN, blind=True)
-    pairs = np.unique(owners << 32 | hashes)
-    return pairs.astype(np.uint32), pairs >> 32
+class _Alphabet(dict[str, str]):
+    """One character for each word, and one for each class of name, so that statements are substrings."""
+
+    def __missing__(self, word: str) -> str:
+        is_blank = word.startswith((*NAME_MARKS, MESSAGE)) and not word.startswith(MEMBER)
+        if len(self) > 100_000:
+            self.clear()
+        self[word] = letter = word[0] if is_blank else chr(0x80 + hash("0" if word in ("0x0", "0x00") else word) % 0x80)
+        return letter
+
+
+class _PartialSieve:
+    """By name where a pattern says which, and then by its statements with the names blanked out: all must be there."""
+
+    def __init__(self, entries: list[_Entry]) -> None:
+        self._letter = _Alphabet().__getitem__
+        self._needles = {
+            entry: [
+                [self._spell(subject(s)) for i in body(form) if (s := form.statements[i]).kind != "revert"]
+                for form in entry[1].vulnerable
+            ]
+            for entry in entries
+        }
+        self._named = lru_cache(maxsize=20_000)(self._entries_for)
+
+    def _spell(self, words: Sequence[str]) -> str:
+        return "".join(map(self._letter, words))
+
+    def _entries_for(self, name: str) -> tuple[list[_Entry], dict[str, list[tuple[_Entry, list[str]]]]]:
+        """The patterns without forms that a function of this name may match, and the others by their longest needle."""
+        plain: list[_Entry] = []
+        keyed: dict[str, list[tuple[_Entry, list[str]]]] = {}
+        for entry, forms in self._needles.items():
+            named = (c for c in entry[1].conditions if c.name == "named" and c.is_wanted)
+            if all(fitting(name, condition.choices) for condition in named):
+                plain += [] if forms else [entry]
+                for needles in forms:
+                    keyed.setdefault(max(needles, key=len, default=""), []).append((entry, needles))
+        return plain, keyed
+
+    def candidates(self, code: Code) -> list[_Entry]:
+        plain, keyed = self._named(code.name or code.kind)
+        text = self._spell(code.content)
+        held = (pair for key in filter(text.__contains__, keyed) for pair in keyed[key])
+        return [*plain, *dict.fromkeys(entry for entry, needles in held if all(map(text.__contains__, needles)))]

@@ -42,6 +42,10 @@ IncludeOption = Annotated[
 ExcludeOption = Annotated[
     list[str] | None, typer.Option("--exclude", metavar="PATTERN", help="Leave out files, written as in .gitignore.")
 ]
+BugsOption = Annotated[
+    list[Path] | None,
+    typer.Option("--bugs", metavar="FILE", help="More bug signatures. The nearest solkin-bugs.json always counts."),
+]
 FormatOption = Annotated[Format, typer.Option("--format", help="The form of the report.")]
 OutputOption = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the report here instead of to stdout.")

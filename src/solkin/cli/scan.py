@@ -29,6 +29,7 @@ def scan(
         list[Path] | None,
         typer.Option(metavar="DIR", exists=True, help="Also compare with your own upstream, to audit a fork."),
     ] = None,
+    bugs: common.BugsOption = None,
     include: common.IncludeOption = None,
     exclude: common.ExcludeOption = None,
     fail_on: Annotated[FailOn, typer.Option(help="Exit with 1 on a finding this severe.")] = FailOn.moderate,
@@ -52,6 +53,7 @@ def scan(
             include=include or (),
             exclude=exclude or (),
             against=against or (),
+            bugs=bugs or (),
             jobs=jobs or processors(),
             progress=update,
         )

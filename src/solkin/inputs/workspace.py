@@ -50,6 +50,10 @@ class _Home:
     remappings: list[Remapping]
 
 
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+
+
 class Workspace:
     """The sources under some paths, and with `follow_imports` the dependencies that they import."""
 
@@ -62,7 +66,7 @@ class Workspace:
         self._follow_imports = follow_imports
         self._projects = Projects()
         self._scope = Scope(self._projects, include, exclude)
-        named = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+        named = as_paths(paths)
         self._absolute_names = any(path.is_absolute() for path in named)
         self._name_of: dict[Path, str] = {}
         self._files = [entry for entry in chain.from_iterable(map(self._expand, named)) if self._is_new(entry[0])]

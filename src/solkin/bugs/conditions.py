@@ -1,0 +1,211 @@
+"""The named conditions that say where a bug's code really is a bug. `!` before one turns it around.
+
+Of the function and its file:
+
+    named:A|B/2     its name fits a glob, with that many parameters if given; `{contract}` is its contract's in any case
+    within:A|B      its contract has that name, or is a copy of a library's that has
+    wrapping        arithmetic wraps there: the compiler may be older than 0.8, or the flaw is in `unchecked`
+    public          it is public or external
+    returns:bool    it returns just that type
+
+Of some contract that is or inherits the function's:
+
+    token           it can be deployed, and has ERC-20's `transfer` and `balanceOf`
+    alongside:A|B   it also inherits that contract
+    lacks:a|b       it has no such public member or `constructor`, and no base is missing; the finding points at it
+    open            anyone can call the function
+    restricted      the function is public, but checks who calls it
+    silent:E        the function does something, and nothing that it calls emits that event
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from itertools import pairwise
+
+from solkin.analysis.results import Origin
+from solkin.bugs.program import View
+from solkin.bugs.reach import called_from
+from solkin.solidity.definitions import Definition, Unit
+from solkin.solidity.signatures import signature
+
+Origins = dict[Definition, Origin]
+
+_CALLER = re.compile(r"msg sender|tx origin|@_msgSender")
+# Of a statement's kind and words, with `$` for the caller.
+_CALLER_TEST = re.compile(
+    r"[=!]= \$|\$ [=!]= (?!false|0)"  # a comparison with it
+    r"|^(?:check (?:require|assert|if !)|if if)(?: [@#]\S+){1,3} \$(?: [^ <>=]+){0,2}$"  # a lookup that must succeed
+    r"|^call @_?(?:only|check|require)"  # a helper that checks
+)
+
+
+@dataclass(frozen=True)
+class Site:
+    """A function in its file."""
+
+    unit: Unit
+    contract: Definition | None
+    function: Definition
+    origins: Origins
+
+
+@dataclass(frozen=True)
+class Heir:
+    """A contract that has the function."""
+
+    view: View
+    contract: Definition
+    is_deployable: bool
+    origin_of: Callable[[Definition], Origin | None]
+
+    @property
+    def members(self) -> dict[str | None, list[Definition]]:
+        return self.view.members(self.contract)
+
+
+@dataclass(frozen=True)
+class Condition:
+    name: str
+    choices: tuple[str, ...] = ()
+    is_wanted: bool = True
+
+    @classmethod
+    def parse(cls, text: str) -> "Condition":
+        name, _, choices = text.removeprefix("!").partition(":")
+        if name not in _OF_SITE and name not in _OF_HEIR:
+            raise ValueError(f"unknown condition {text!r}")
+        return cls(name, tuple(filter(None, choices.split("|"))), not text.startswith("!"))
+
+    def __str__(self) -> str:
+        return "!" * (not self.is_wanted) + ":".join(filter(None, (self.name, "|".join(self.choices))))
+
+    @property
+    def needs_heir(self) -> bool:
+        return self.name in _OF_HEIR
+
+    def holds_at(self, site: Site) -> bool:
+        return self.needs_heir or _OF_SITE[self.name](site, self.choices) == self.is_wanted
+
+    def holds_in(self, heir: Heir, site: Site) -> bool:
+        return not self.needs_heir or _OF_HEIR[self.name](heir, site.function, self.choices) == self.is_wanted
+
+
+@lru_cache(maxsize=50_000)
+def fitting(name: str, choices: tuple[str, ...]) -> list[str]:
+    """The choices of a `named` condition that a function of this name may meet."""
+    return [choice for choice in choices if fnmatchcase(name, choice.partition("/")[0].replace("{contract}", "*"))]
+
+
+def _named(site: Site, choices: tuple[str, ...]) -> bool:
+    name = site.function.name or site.function.kind
+    for choice in fitting(name, choices):
+        glob, _, count = choice.partition("/")
+        is_name = glob != "{contract}" or name.lower() == (site.function.contract or "").lower()
+        if is_name and (not count or count == str(len(signature(site.function.code).parameters))):
+            return True
+    return False
+
+
+def _known_as(name: str | None, origin_name: str | None) -> set[str]:
+    names = {known for known in (name, origin_name) if known}
+    return names | {known.removesuffix("Upgradeable") for known in names}
+
+
+def _within(site: Site, choices: tuple[str, ...]) -> bool:
+    home = site.origins.get(site.contract) if site.contract else None
+    names = _known_as(site.function.contract, home.name if home else None)
+    if (pasted := site.origins.get(site.function)) and pasted.match == "exact":
+        names |= _known_as(None, pasted.contract)
+    return not names.isdisjoint(choices)
+
+
+def _may_wrap(site: Site, _: tuple[str, ...]) -> bool:
+    return wraps_everywhere(site.unit) or b"unchecked" in site.function.code.text
+
+
+def wraps_everywhere(unit: Unit) -> bool:
+    """Without a pragma the compiler may be any."""
+    return (unit.compiler or (0, 0)) < (8, 0)
+
+
+def _returns(site: Site, choices: tuple[str, ...]) -> bool:
+    return ",".join(parameter.type for parameter in signature(site.function.code).returns) in choices
+
+
+def _is_public(member: Definition) -> bool:
+    if member.kind == "state_variable":
+        return "public" in member.code.tokens
+    is_function = member.has_body and member.kind != "modifier"
+    return is_function and signature(member.code).visibility not in ("internal", "private")
+
+
+def _token(heir: Heir, _function: Definition, _: tuple[str, ...]) -> bool:
+    members = heir.members
+    transfers = (m for m in members.get("transfer", ()) if m.has_body and len(signature(m.code).parameters) == 2)
+    if not heir.is_deployable or heir.contract.kind != "contract" or not any(map(_is_public, transfers)):
+        return False
+    # Before 0.6 only a function without a body shows that a contract is abstract.
+    is_abstract = any(all(m.kind == "function" and not m.has_body for m in same) for same in members.values())
+    is_open = heir.view.lacks_bases(heir.contract)
+    return is_open or (not is_abstract and any(map(_is_public, members.get("balanceOf", ()))))
+
+
+def _alongside(heir: Heir, _function: Definition, choices: tuple[str, ...]) -> bool:
+    names: set[str] = set()
+    for contract in heir.view.lineage(heir.contract):
+        origin = heir.origin_of(contract)
+        names = names.union(_known_as(contract.name, origin.name if origin else None))
+        names = names.union(*(_known_as(base, None) for base in contract.bases))
+    return not names.isdisjoint(choices)
+
+
+def _lacks(heir: Heir, _function: Definition, choices: tuple[str, ...]) -> bool:
+    if "constructor" in choices:
+        return all(member.kind != "constructor" for member in heir.contract.members)
+    has = any(_is_public(member) for name in choices for member in heir.members.get(name, ()))
+    return not has and not heir.view.lacks_bases(heir.contract)
+
+
+def _checks_caller(heir: Heir, function: Definition) -> bool:
+    """A modifier is taken to if it so much as mentions the caller, or is not at hand."""
+    header = signature(function.code)
+    modifiers = [[m for m in heir.members.get(name, ()) if m.kind == "modifier"] for name in header.modifiers]
+    reached = called_from(heir.view, heir.contract, [body for bodies in modifiers for body in bodies])
+    mentioned = {*function.code.tokens[: header.body], *(token for d in reached for token in d.code.tokens)}
+    if not all(modifiers) or (modifiers and mentioned & {"sender", "origin", "_msgSender"}):
+        return True
+    tests = (" ".join((s.kind, *s.words)) for s in function.code.statements if s.kind in ("check", "if", "call"))
+    return any(_CALLER_TEST.search(_CALLER.sub("$", test)) for test in tests)
+
+
+def _silent(heir: Heir, function: Definition, choices: tuple[str, ...]) -> bool:
+    def emits(definition: Definition) -> bool:
+        return definition.has_body and not set(choices).isdisjoint(definition.code.tokens)
+
+    if emits(function) or any(map(emits, reached := called_from(heir.view, heir.contract, [function]))):
+        return False
+    stores = any(s.kind == "assignment" and s.words[0][0] == "@" for d in reached for s in d.code.statements)
+    # Another contract that it calls may call back to have the event emitted.
+    calls_out = any(a == "." and b == "(" for d in reached for (a, _), (_, b) in pairwise(pairwise(d.code.tokens)))
+    elsewhere = any(emits(member) for same in heir.members.values() for member in same)
+    return stores and not (calls_out and elsewhere) and not heir.view.lacks_bases(heir.contract)
+
+
+_OF_SITE: dict[str, Callable[[Site, tuple[str, ...]], bool]] = {
+    "named": _named,
+    "within": _within,
+    "wrapping": _may_wrap,
+    "public": lambda site, _: _is_public(site.function),
+    "returns": _returns,
+}
+_OF_HEIR: dict[str, Callable[[Heir, Definition, tuple[str, ...]], bool]] = {
+    "token": _token,
+    "alongside": _alongside,
+    "lacks": _lacks,
+    "open": lambda heir, function, _: _is_public(function) and not _checks_caller(heir, function),
+    "restricted": lambda heir, function, _: _is_public(function) and _checks_caller(heir, function),
+    "silent": _silent,
+}
