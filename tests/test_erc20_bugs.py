@@ -111,6 +111,10 @@ def test_a_sound_token_has_no_findings(tmp_path):
     assert found(tmp_path, TOKEN) == set()
 
 
+def test_a_real_constructor_is_no_misnamed_one(tmp_path):
+    assert found(tmp_path, replaced(TOKEN, "function Chip()", "constructor()") + "contract Top is Chip {}") == set()
+
+
 def test_every_kind_is_tested():
     kinds = {bug.id.removeprefix("ERC20-") for bug in shipped_bugs() if bug.id.startswith("ERC20-")}
     assert kinds == {*ADDED, *EDITED, "A15"}

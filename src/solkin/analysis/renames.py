@@ -84,15 +84,18 @@ class Renaming:
             return True
         if self._is_declared_alike(before, after):
             return True
-        surroundings = self._surroundings
-        if originals := surroundings.originals(after):
-            return bare(before) in originals
-        if surroundings.declares(before) or self._match.family.atlas.declares(bare(after)):
+        originals = self._surroundings.declarations(self._contract, after)
+        if bare(before) in originals:
+            return True
+        atlas = self._match.family.atlas
+        if not self.is_throughout or self._surroundings.declarations(self._contract, before):
             return False
-        if surroundings.declares(after) and not before.startswith(MEMBER):
-            is_member_here = any(code.name == bare(after) for code in self._codes)
-            return self.is_throughout and self._match.is_whole and not is_member_here
-        return self.is_throughout
+        # Types, events and errors are too alike to be told apart once renamed; functions and modifiers are not.
+        if atlas.declares(bare(before)) and any(atlas.declares(name) for name in (bare(after), *originals) if name):
+            return False
+        if originals and not before.startswith(MEMBER):
+            return self._match.is_whole and all(code.name != bare(after) for code in self._codes)
+        return True
 
     def _is_declared_alike(self, before: str, after: str) -> bool:
         """A variable, event or error that is too small to be matched by itself was renamed along with its uses."""

@@ -33,7 +33,7 @@ class ScannedFile:
     dependency: bool = False
 
 
-@dataclass
+@dataclass(slots=True)
 class ScannedDefinition:
     file: str
     kind: str
@@ -43,6 +43,11 @@ class ScannedDefinition:
     end_line: int
     documented: bool
     origin: Origin | None
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """There are millions in a large scan, and each comes from a worker process."""
+        place = self.file, self.kind, self.contract, self.name, self.line, self.end_line
+        return ScannedDefinition, (*place, self.documented, self.origin)
 
 
 @dataclass

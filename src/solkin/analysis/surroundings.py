@@ -7,7 +7,7 @@ from solkin.analysis.pairing import Match
 from solkin.solidity.builtins import GLOBALS
 from solkin.solidity.code import Code
 from solkin.solidity.definitions import Group
-from solkin.solidity.words import OUTER, bare
+from solkin.solidity.words import MEMBER, OUTER, bare
 
 
 def declared_names(code: Code) -> list[str]:
@@ -38,14 +38,12 @@ class Surroundings:
         self.questions = 0
         """Grows whenever a verdict rests on the names declared here."""
 
-    def declares(self, name: str) -> bool:
+    def declarations(self, contract: str | None, name: str) -> list[str | None]:
+        """For each definition that a name may mean inside a contract, its name in the library that it is a copy of."""
         self.questions += 1
-        return bare(name) in self._declared
-
-    def originals(self, name: str) -> set[str]:
-        """What the definitions of this name were called in the libraries that they are copies of."""
-        self.questions += 1
-        return self._originals.get(bare(name), set())
+        visible = {None, *(group.name for group in self._lineage(contract))}
+        declared = self._declared.get(bare(name), ())
+        return [original for owner, original in declared if owner in visible or name.startswith(MEMBER)]
 
     def inherits(self, contract: str | None, name: str) -> bool:
         """Whether a base of the contract declares a function of this name."""
@@ -88,15 +86,13 @@ class Surroundings:
         return contracts
 
     @cached_property
-    def _declared(self) -> set[str]:
-        return {d.code.name for group, _ in self._groups for d in group.definitions if d.code.name}
-
-    @cached_property
-    def _originals(self) -> dict[str, set[str]]:
-        originals: dict[str, set[str]] = {}
+    def _declared(self) -> dict[str, list[tuple[str | None, str | None]]]:
+        """For each name: the contracts that declare it, and what it is called upstream."""
+        declared: dict[str, list[tuple[str | None, str | None]]] = {}
         for group, matches in self._groups:
-            codes = [definition.code for definition in group.definitions]
-            for match in matches:
-                for before, after in counterparts(match, codes):
-                    originals.setdefault(bare(after), set()).add(bare(before))
-        return originals
+            forms = {position: form for match in matches for position, form in match.pairs.items()}
+            for position, definition in enumerate(group.definitions):
+                code, form = definition.code, forms.get(position)
+                if code.name:
+                    declared.setdefault(code.name, []).append((definition.contract, form.name if form else None))
+        return declared

@@ -2,9 +2,11 @@
 
 Of the function and its file:
 
-    named:A|B/2     its name fits a glob, with that many parameters if given; `{contract}` is its contract's in any case
+    named:a|b/2     its name fits a glob (`{contract}` is its contract's, in any case); `/2` or `/address,bool` says
+                    how many parameters it has, or which
     within:A|B      its contract has that name, or is a copy of a library's that has
     wrapping        arithmetic wraps there: the compiler may be older than 0.8, or the flaw is in `unchecked`
+    constructed     its contract has a constructor
     public          it is public or external
     returns:bool    it returns just that type
 
@@ -12,7 +14,7 @@ Of some contract that is or inherits the function's:
 
     token           it can be deployed, and has ERC-20's `transfer` and `balanceOf`
     alongside:A|B   it also inherits that contract
-    lacks:a|b       it has no such public member or `constructor`, and no base is missing; the finding points at it
+    lacks:a|b       it has no such public member, and no base is missing; the finding points at it
     open            anyone can call the function
     restricted      the function is public, but checks who calls it
     silent:E        the function does something, and nothing that it calls emits that event
@@ -22,12 +24,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import lru_cache
 from itertools import pairwise
 
 from solkin.analysis.results import Origin
 from solkin.bugs.program import View
-from solkin.bugs.reach import called_from
+from solkin.bugs.reach import called_from, parameter_types
+from solkin.solidity.code import Code
 from solkin.solidity.definitions import Definition, Unit
 from solkin.solidity.signatures import signature
 
@@ -93,19 +95,19 @@ class Condition:
         return not self.needs_heir or _OF_HEIR[self.name](heir, site.function, self.choices) == self.is_wanted
 
 
-@lru_cache(maxsize=50_000)
-def fitting(name: str, choices: tuple[str, ...]) -> list[str]:
-    """The choices of a `named` condition that a function of this name may meet."""
-    return [choice for choice in choices if fnmatchcase(name, choice.partition("/")[0].replace("{contract}", "*"))]
+def label(code: Code) -> str:
+    """What `named` looks at: the name, or `(constructor)`, `(fallback)` or `(receive)`."""
+    return code.name if code.name and code.kind != "constructor" else f"({code.kind})"
 
 
 def _named(site: Site, choices: tuple[str, ...]) -> bool:
-    name = site.function.name or site.function.kind
-    for choice in fitting(name, choices):
-        glob, _, count = choice.partition("/")
-        is_name = glob != "{contract}" or name.lower() == (site.function.contract or "").lower()
-        if is_name and (not count or count == str(len(signature(site.function.code).parameters))):
-            return True
+    code = site.function.code
+    for glob, _, wanted in (choice.partition("/") for choice in choices):
+        is_own = glob == "{contract}" and label(code).lower() == (site.function.contract or "").lower()
+        if is_own or fnmatchcase(label(code), glob):
+            types = parameter_types(site.function)
+            if wanted in ("", str(len(types)), ",".join(types)):
+                return True
     return False
 
 
@@ -127,8 +129,10 @@ def _may_wrap(site: Site, _: tuple[str, ...]) -> bool:
 
 
 def wraps_everywhere(unit: Unit) -> bool:
-    """Without a pragma the compiler may be any."""
-    return (unit.compiler or (0, 0)) < (8, 0)
+    """Whether the compiler may be older than 0.8, by the pragmas and by the file having no `unchecked` block."""
+    if (unit.compiler or (0, 0)) >= (8, 0):
+        return False
+    return not any(b"unchecked" in d.code.text and "unchecked" in d.code.tokens for d in unit.walk())
 
 
 def _returns(site: Site, choices: tuple[str, ...]) -> bool:
@@ -144,8 +148,10 @@ def _is_public(member: Definition) -> bool:
 
 def _token(heir: Heir, _function: Definition, _: tuple[str, ...]) -> bool:
     members = heir.members
-    transfers = (m for m in members.get("transfer", ()) if m.has_body and len(signature(m.code).parameters) == 2)
+    transfers = (m for m in members.get("transfer", ()) if m.has_body and parameter_types(m) == ["address", "uint256"])
     if not heir.is_deployable or heir.contract.kind != "contract" or not any(map(_is_public, transfers)):
+        return False
+    if "safeTransferFrom" in members and "allowance" not in members:  # an ERC-721 or ERC-1155 token
         return False
     # Before 0.6 only a function without a body shows that a contract is abstract.
     is_abstract = any(all(m.kind == "function" and not m.has_body for m in same) for same in members.values())
@@ -163,8 +169,6 @@ def _alongside(heir: Heir, _function: Definition, choices: tuple[str, ...]) -> b
 
 
 def _lacks(heir: Heir, _function: Definition, choices: tuple[str, ...]) -> bool:
-    if "constructor" in choices:
-        return all(member.kind != "constructor" for member in heir.contract.members)
     has = any(_is_public(member) for name in choices for member in heir.members.get(name, ()))
     return not has and not heir.view.lacks_bases(heir.contract)
 
@@ -198,6 +202,7 @@ _OF_SITE: dict[str, Callable[[Site, tuple[str, ...]], bool]] = {
     "named": _named,
     "within": _within,
     "wrapping": _may_wrap,
+    "constructed": lambda site, _: any(m.kind == "constructor" for m in (site.contract or site.function).members),
     "public": lambda site, _: _is_public(site.function),
     "returns": _returns,
 }

@@ -7,13 +7,13 @@ from pathlib import Path
 from solkin.analysis.changes import compare
 from solkin.bugs.conditions import Condition
 from solkin.bugs.matcher import match
+from solkin.bugs.reach import parameter_types
 from solkin.bugs.signatures import Bug, Pattern, dump_bugs, form_of, load_bugs, shipped_bugs
 from solkin.errors import SolkinError
 from solkin.home import store
 from solkin.inputs.workspace import Workspace
 from solkin.solidity.code import Code
 from solkin.solidity.definitions import Definition, Unit, read_unit
-from solkin.solidity.signatures import signature
 
 
 def read_version(path: Path) -> list[Unit]:
@@ -84,8 +84,7 @@ def _text(function: Definition) -> str:
 
 def _counterpart(old: Definition, fixed: list[Definition]) -> Definition | None:
     def closeness(new: Definition) -> tuple[bool, bool]:
-        types = [[parameter.type for parameter in signature(d.code).parameters] for d in (old, new)]
-        return new.contract == old.contract, types[0] == types[1]
+        return new.contract == old.contract, parameter_types(new) == parameter_types(old)
 
     return max((new for new in fixed if (new.kind, new.name) == (old.kind, old.name)), key=closeness, default=None)
 

@@ -1,7 +1,7 @@
 """Files with their imports: which contracts each can see, and what those inherit."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 
 from solkin.solidity.code import CONTRACT_KINDS
@@ -30,26 +30,28 @@ class View:
                 self.named.setdefault(definition.name, []).append(definition)
         for alias, name in (pair for unit in units for directive in unit.imports for pair in directive.aliases):
             self.named[alias] = list(dict.fromkeys([*self.named.get(alias, ()), *self.named.get(name, ())]))
-        self.lineage = cache(self._lineage)
-        self.members = cache(self._members)
+        self._lineages: dict[Definition, list[Definition]] = {}
+        self._members: dict[Definition, dict[str | None, list[Definition]]] = {}
 
     def contracts(self, name: str | None) -> list[Definition]:
         return [definition for definition in self.named.get(name, ()) if definition.kind in CONTRACT_KINDS]
 
-    def _lineage(self, contract: Definition) -> list[Definition]:
+    def lineage(self, contract: Definition) -> list[Definition]:
         """A contract and all of its bases. Where a name is defined twice, both count."""
-        found = [contract]
-        for heir in found:
-            found += [base for name in heir.bases for base in self.contracts(name) if base not in found]
-        return found
+        if contract not in self._lineages:
+            found = self._lineages[contract] = [contract]
+            for heir in found:
+                found += [base for name in heir.bases for base in self.contracts(name) if base not in found]
+        return self._lineages[contract]
 
-    def _members(self, contract: Definition) -> dict[str | None, list[Definition]]:
+    def members(self, contract: Definition) -> dict[str | None, list[Definition]]:
         """Its own and its inherited members, by name."""
-        members: dict[str | None, list[Definition]] = {}
-        for owner in self.lineage(contract):
-            for member in owner.members:
-                members.setdefault(member.name, []).append(member)
-        return members
+        if contract not in self._members:
+            members = self._members[contract] = {}
+            for owner in self.lineage(contract):
+                for member in owner.members:
+                    members.setdefault(member.name, []).append(member)
+        return self._members[contract]
 
     @cached_property
     def callable_names(self) -> set[str | None]:
@@ -73,10 +75,14 @@ class Program:
     def __init__(self, units: Mapping[str, Unit], imports: Mapping[str, list[str]]) -> None:
         self.units = units
         self._imports = imports
-        self.view = cache(self._view)
+        self._views: dict[str, View] = {}
 
-    def _view(self, file: str) -> View:
-        return View([self.units[name] for name in closure([file], self._imports) if name in self.units])
+    def view(self, file: str) -> View:
+        if file not in self._views:
+            self._views[file] = View(
+                [self.units[name] for name in closure([file], self._imports) if name in self.units]
+            )
+        return self._views[file]
 
     @cached_property
     def contracts(self) -> dict[Definition, View]:

@@ -131,7 +131,9 @@ class _Walk:
 
     def _is_overridden(self, owner: Definition, member: Definition) -> bool:
         return signature(member.code).visibility != "private" and any(
-            heir.name != owner.name and owner in self.view.lineage(heir) and _types(rival) == _types(member)
+            heir.name != owner.name
+            and owner in self.view.lineage(heir)
+            and parameter_types(rival) == parameter_types(member)
             for heir, rival in self._members[member.name]
         )
 
@@ -163,8 +165,8 @@ class _Walk:
 
 
 def _fitting(definitions: list[Definition], arguments: int | None) -> list[Definition]:
-    return [d for d in definitions if arguments is None or len(_types(d)) == arguments]
+    return [d for d in definitions if arguments is None or len(parameter_types(d)) == arguments]
 
 
-def _types(definition: Definition) -> list[str]:
+def parameter_types(definition: Definition) -> list[str]:
     return [parameter.type for parameter in signature(definition.code).parameters]

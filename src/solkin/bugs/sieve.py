@@ -1,11 +1,13 @@
 """Names the few patterns that a function may match, without parsing or aligning it."""
 
+import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from fnmatch import translate
+from functools import cache
 
 import numpy as np
 
-from solkin.bugs.conditions import fitting
+from solkin.bugs.conditions import label
 from solkin.bugs.fragments import body, subject
 from solkin.bugs.signatures import Bug, Pattern
 from solkin.solidity.code import Code
@@ -77,6 +79,13 @@ class _Alphabet(dict[str, str]):
         return letter
 
 
+def _globs(pattern: Pattern) -> str:
+    """An expression for the names that a pattern is open to; empty if that is any."""
+    named = next((c.choices for c in pattern.conditions if c.name == "named" and c.is_wanted), ())
+    globs = [choice.partition("/")[0] for choice in named]
+    return "" if "{contract}" in globs else "|".join(map(translate, globs))
+
+
 class _PartialSieve:
     """By name where a pattern says which, and then by its statements with the names blanked out: all must be there."""
 
@@ -89,25 +98,31 @@ class _PartialSieve:
             ]
             for entry in entries
         }
-        self._named = lru_cache(maxsize=20_000)(self._entries_for)
+        self._globs = {entry: _globs(entry[1]) for entry in entries}
+        self._distinct_globs = list(dict.fromkeys(filter(None, self._globs.values())))
+        self._any_glob = re.compile("|".join(self._distinct_globs))
+        self._entries_for = cache(self._fitting_entries)
 
     def _spell(self, words: Sequence[str]) -> str:
         return "".join(map(self._letter, words))
 
-    def _entries_for(self, name: str) -> tuple[list[_Entry], dict[str, list[tuple[_Entry, list[str]]]]]:
-        """The patterns without forms that a function of this name may match, and the others by their longest needle."""
+    def _fitting_entries(
+        self, globs: tuple[str, ...]
+    ) -> tuple[list[_Entry], dict[str, list[tuple[_Entry, list[str]]]]]:
+        """Of the patterns open to a name that fits `globs`: those without forms, and the rest by longest needle."""
         plain: list[_Entry] = []
         keyed: dict[str, list[tuple[_Entry, list[str]]]] = {}
         for entry, forms in self._needles.items():
-            named = (c for c in entry[1].conditions if c.name == "named" and c.is_wanted)
-            if all(fitting(name, condition.choices) for condition in named):
+            if self._globs[entry] in ("", *globs):
                 plain += [] if forms else [entry]
                 for needles in forms:
                     keyed.setdefault(max(needles, key=len, default=""), []).append((entry, needles))
         return plain, keyed
 
     def candidates(self, code: Code) -> list[_Entry]:
-        plain, keyed = self._named(code.name or code.kind)
+        name = label(code)
+        globs = [glob for glob in self._distinct_globs if re.match(glob, name)] if self._any_glob.match(name) else []
+        plain, keyed = self._entries_for(tuple(globs))
         text = self._spell(code.content)
         held = (pair for key in filter(text.__contains__, keyed) for pair in keyed[key])
         return [*plain, *dict.fromkeys(entry for entry, needles in held if all(map(text.__contains__, needles)))]
