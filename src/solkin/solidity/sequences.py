@@ -1,5 +1,6 @@
 """Type and value sequences from a pre-order walk of the syntax tree (SRCL, section 3.2)."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -45,6 +46,17 @@ def _rule(kind_id: int) -> tuple[int, str, str]:
 
 _ERROR_ID = 0xFFFF
 _RULES = {kind_id: _rule(kind_id) for kind_id in range(LANGUAGE.node_kind_count)} | {_ERROR_ID: (_ENTER, "", "")}
+
+NODE_TYPES = tuple(sorted({kind for action, kind, _ in _RULES.values() if action >= _INNER}))
+
+
+def joined(parts: Iterable[Sequence]) -> Sequence:
+    """The parts one after another. A contract is its header followed by its members."""
+    whole = Sequence([], [])
+    for part in parts:
+        whole.types.extend(part.types)
+        whole.values.extend(part.values)
+    return whole
 
 
 def sequence(root: Node, text: bytes, shift: int = 0) -> Sequence:
