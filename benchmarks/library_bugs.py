@@ -28,11 +28,16 @@ def with_statements(text: bytes, chance: random.Random) -> bytes:
     return text
 
 
+def _is_judged_alone(entry: dict) -> bool:
+    """A token is known by the names of its functions and by its bases, and a renamed file alone has neither."""
+    return all("token" not in rule.get("conditions", ()) for rule in entry["pattern"])
+
+
 def labelled_files(releases: list[Release]) -> dict[bytes, tuple[str, set[str]]]:
     """Each distinct file of a stable release, with a label and the bugs whose ranges name its release."""
     files: dict[bytes, tuple[str, set[str]]] = {}
     stripped = cache(edits.without_comments)
-    for entry in catalogue():
+    for entry in filter(_is_judged_alone, catalogue()):
         for release in (release for release in releases_of(entry, releases) if "-" not in release.version):
             for rule in entry["pattern"]:
                 needs_company = any(text.startswith("alongside:") for text in rule.get("conditions", ()))
@@ -52,7 +57,7 @@ def main() -> None:
     arguments = parser.parse_args()
     releases = listed_releases(arguments.folder, arguments.offline)
     files = labelled_files(releases)
-    catalogued = {entry["id"] for entry in catalogue()}
+    catalogued = {entry["id"] for entry in catalogue() if _is_judged_alone(entry)}
     chance = random.Random(arguments.seed)
     variants = {
         "unchanged": lambda text: text,

@@ -10,12 +10,16 @@ from pathlib import Path
 
 import solkin
 from solkin.analysis.results import Finding, Report, ScannedDefinition
+from solkin.inputs.workspace import Workspace
 from solkin.solidity.code import CONTRACT_KINDS
 from solkin.solidity.tokens import one_line
 
 
-def source(item: Finding | ScannedDefinition) -> str:
-    return one_line(b"\n".join(Path(item.file).read_bytes().splitlines()[item.line - 1 : item.end_line]))
+def source(item: Finding | ScannedDefinition, report: Report) -> str:
+    container = next(file.container for file in report.files if file.file == item.file)
+    sources = (read.source for read in Workspace(container or item.file, follow_imports=False).map(lambda *_: None))
+    data = next(source.data for source in sources if item.file.endswith(source.name))
+    return one_line(b"\n".join(data.splitlines()[item.line - 1 : item.end_line]))
 
 
 def show_modified(report: Report, count: int, chance: random.Random, width: int) -> None:
@@ -25,7 +29,7 @@ def show_modified(report: Report, count: int, chance: random.Random, width: int)
     for number, (definition, origin) in enumerate(chance.sample(modified, count), 1):
         print(f"\n{number}. {Path(definition.file).name}:{definition.line} {definition.contract}.{definition.name}")
         print(f"   from {origin.package} {origin.contract}.{origin.name}: {[c.kind for c in origin.changes][:6]}")
-        print("  ", " ".join((origin.diff or source(definition)).replace("\n", " |").split())[:width])
+        print("  ", " ".join((origin.diff or source(definition, report)).replace("\n", " |").split())[:width])
 
 
 def show_findings(report: Report, count: int, chance: random.Random, width: int) -> None:
@@ -33,7 +37,7 @@ def show_findings(report: Report, count: int, chance: random.Random, width: int)
     print(f"{len(report.files):,} files", *(f"{number:6,} {bug}" for bug, number in files.most_common()), sep="\n")
     for number, finding in enumerate(chance.sample(report.failing("low", unused=True), count), 1):
         print(f"\n{number}. {Path(finding.file).name}:{finding.line} {finding.contract}.{finding.name} {finding.id}")
-        print("  ", source(finding)[:width])
+        print("  ", source(finding, report)[:width])
 
 
 def main() -> None:

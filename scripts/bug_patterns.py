@@ -9,9 +9,11 @@ each of its `[[bug.pattern]]` tables:
     fixed        by default, every other version after the first affected one. The rest are unaffected.
     fixed_as     the function that holds the fix, if it is another
     containing   a token that every vulnerable form has, to pick among overloads and pre-releases
+    safe_with    a modifier that makes a vulnerable form safe, though no release fixed it that way
     conditions   as in solkin.bugs.conditions
 
-A form that a fixed release still has does not carry the bug, and is dropped.
+A form that a fixed release still has does not carry the bug, and is dropped. Pre-releases of a fixed release are
+left out, because they may be older than the fix.
 
 A pattern without `functions` is written out instead: `vulnerable` and `fixed` list bodies of a function (or another
 `kind`) with `parameters`, to be found as solkin.bugs.fragments describes. `unmeasured` marks a bug that two labelled
@@ -123,10 +125,13 @@ def _pattern(bug: str, rule: Entry, function: str, releases: list[Release]) -> P
     first = min(_number(text.rpartition("@")[2].partition("-")[0]) for text in rule["affected"])
     groups: dict[str, dict[tuple[str, ...], Code]] = {"vulnerable": {}, "fixed": {}, "unaffected": {}}
     cleared = set()
+    stable = {release.version for release in releases}
     for release in releases:
         is_affected = is_among(release, rule["affected"])
         is_fixed = is_among(release, rule["fixed"]) if "fixed" in rule else _number(release.version) > first
         is_fixed = is_fixed and not is_affected
+        if is_fixed and "-" in release.version and release.version.partition("-")[0] in stable:
+            continue
         for name in rule.get("fixed_as", [function]) if is_fixed else [function]:
             for _, definition in definitions_of(name, release):
                 code = definition.code
@@ -142,6 +147,9 @@ def _pattern(bug: str, rule: Entry, function: str, releases: list[Release]) -> P
     unaffected = {key: code for key, code in groups["unaffected"].items() if key not in vulnerable | fixed}
     forms = (_facts(group.values()) for group in (vulnerable, fixed, unaffected))
     pattern = Pattern(function, *forms, conditions=_conditions(rule))
+    if modifier := rule.get("safe_with"):
+        guarded = (code.text.replace(b"{", f" {modifier} {{".encode(), 1) for code in vulnerable.values())
+        pattern.unaffected += _facts(form_of(text.decode()) for text in guarded)
     siblings = {tuple(code.content): code for code in _siblings(function, rule, releases)}
     pattern.unaffected += _facts(code for code in siblings.values() if match(pattern, code, True) is not None)
     return pattern

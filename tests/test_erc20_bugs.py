@@ -1,25 +1,9 @@
 import pytest
+from chip import ANYONE_SETS_OWNER, TOKEN, with_member
 from scanning import replaced, scan_text, write
 
 import solkin
 from solkin.bugs.signatures import shipped_bugs
-
-TOKEN = """pragma solidity ^0.4.24;
-contract Chip {
-    string public name; string public symbol; uint8 public decimals;
-    uint256 public totalSupply; uint256 public price; uint256 public sold; address public boss; bool public frozen;
-    mapping(address => uint256) public balanceOf;
-    mapping(address => mapping(address => uint256)) public allowance;
-    event Approval(address holder, address spender, uint256 sum);
-    modifier onlyOwner { require(msg.sender == boss); _; }
-    function Chip() public { boss = msg.sender; }
-    function transfer(address dst, uint256 sum) public returns (bool) { move(msg.sender, dst, sum); return true; }
-    function approve(address dst, uint256 sum) public returns (bool) { allowance[msg.sender][dst] = sum; emit Approval(msg.sender, dst, sum); return true; }
-    function transferFrom(address src, address dst, uint256 sum) public returns (bool) { require(allowance[src][msg.sender] >= sum); allowance[src][msg.sender] -= sum; move(src, dst, sum); return true; }
-    function move(address src, address dst, uint256 sum) internal { require(balanceOf[src] >= sum); balanceOf[src] -= sum; balanceOf[dst] += sum; }
-    // more
-}
-"""  # noqa: E501
 
 MINT = "function mint(address dst, uint sum) public onlyOwner { %s balanceOf[dst] += sum; totalSupply += sum; }"
 PROXY = "function %s(address src, bytes32 h, uint8 v) public { %s if (src != ecrecover(h, v, h, h)) revert(); }"
@@ -60,7 +44,7 @@ ADDED = {
         "function poke(address dst, bytes words) public { require(dst.call(words)); }",
         ("public", "public onlyOwner"),
     ),
-    "A17": ("function setOwner(address next) public { boss = next; }", ("{", "{ require(msg.sender == boss);")),
+    "A17": (ANYONE_SETS_OWNER, ("{", "{ require(msg.sender == boss);")),
     "A23": (
         "function burnUnits(uint sum, uint zeros) public { sum = sum * 10 ** zeros; move(msg.sender, 0, sum); }",
         ("{", "{ require(zeros < 19);"),
@@ -101,10 +85,6 @@ CALLBACK = (
 
 def found(tmp_path, text):
     return {finding.id.removeprefix("ERC20-") for finding in scan_text(tmp_path, text).findings}
-
-
-def with_member(member, text=TOKEN):
-    return replaced(text, "// more", member)
 
 
 def test_a_sound_token_has_no_findings(tmp_path):

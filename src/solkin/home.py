@@ -24,3 +24,8 @@ def store(path: Path, data: bytes) -> None:
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     draft.write_bytes(data)
     draft.replace(path)
+
+
+def nearest(name: str) -> Path | None:
+    """The file of this name at or above the current folder."""
+    return next(filter(os.path.isfile, (folder / name for folder in (Path.cwd(), *Path.cwd().parents))), None)

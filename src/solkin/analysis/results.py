@@ -56,18 +56,31 @@ class Finding:
     aliases: tuple[str, ...]
     severity: Severity
     file: str
+    kind: str
+    """That of its function, or `contract` for something that a contract lacks."""
     contract: str | None
     name: str | None
     line: int
     end_line: int
     lines: tuple[int, ...]
     """The lines that the fix changes, or before which it adds something."""
+    code: tuple[str, ...]
+    """The statement at each of `lines`."""
     used: bool
     package: str | None
     title: str
     cause: str
     fix: str
     link: str | None
+    fingerprint: str
+    """Stays the same while the bug, the contract's name and the function's tokens do."""
+    container: str | None = None
+    suppressed_by: str | None = None
+
+    @property
+    def web_link(self) -> str | None:
+        """The link, if it is safe to make clickable."""
+        return self.link if self.link and self.link.startswith(("https://", "http://")) else None
 
 
 @dataclass
@@ -75,6 +88,8 @@ class Report:
     files: list[ScannedFile] = field(default_factory=list)
     definitions: list[ScannedDefinition] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    suppressed: list[Finding] = field(default_factory=list)
+    """The findings that a baseline or a comment sets aside."""
     errors: list[str] = field(default_factory=list)
     """Why the scan is incomplete, apart from the files that are partial or skipped."""
     notes: list[str] = field(default_factory=list)

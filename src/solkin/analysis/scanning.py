@@ -1,5 +1,6 @@
 """The scan: each file by itself, in parallel, and then again with its imports wherever they can change the result."""
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -8,6 +9,7 @@ from typing import Any
 
 from solkin.analysis.origins import Traced, Tracer
 from solkin.analysis.results import SEVERITIES, Finding, Report, ScannedDefinition, ScannedFile
+from solkin.analysis.triage import Baseline, Ignore, ignores_in, suppression
 from solkin.atlas.upstreams import atlas_of_folder
 from solkin.bugs.finding import BugFinder
 from solkin.bugs.program import Program, closure
@@ -26,18 +28,23 @@ def scan(
     exclude: Iterable[str] = (),
     against: Paths = (),
     bugs: Paths = (),
+    baseline: str | os.PathLike[str] | None = None,
+    isolated: bool = False,
     jobs: int | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Report:
     """Where each definition under `paths` came from, what was changed, and which known bugs it carries.
 
     `include` and `exclude` are patterns as in .gitignore. `against` names folders with the code's own upstream, and
-    `bugs` signature files beyond the nearest solkin-bugs.json.
+    `bugs` signature files beyond the nearest solkin-bugs.json. `baseline` is a file of triaged findings. With
+    `isolated`, neither that solkin-bugs.json nor any solkin-ignore comment is heeded.
+
     An input that cannot be analysed raises nothing: see `Report.complete`.
     """
     with collector_paused():
+        triaged = Baseline(Path(baseline)) if baseline else None
         workspace = Workspace(paths, include, exclude)
-        scanner = _Scanner(as_paths(against), as_paths(bugs))
+        scanner = _Scanner(as_paths(against), as_paths(bugs), isolated)
         report = Report()
         results: dict[str, _Result] = {}
         sources: dict[str, Path | bytes] = {}
@@ -54,8 +61,16 @@ def scan(
                 progress(len(report.files), workspace.expected)
         _link(scanner, results, sources, imports)
     report.definitions = [definition for result in results.values() for definition in result.definitions]
-    found = (finding for result in results.values() for finding in result.findings)
-    report.findings = sorted(found, key=lambda finding: (not finding.used, -SEVERITIES.index(finding.severity)))
+    found = [finding for result in results.values() for finding in result.findings]
+    found.sort(key=lambda finding: (not finding.used, -SEVERITIES.index(finding.severity)))
+    containers = {file.file: file.container for file in report.files}
+    for finding in found:
+        finding.container = containers[finding.file]
+        finding.suppressed_by = None if isolated else suppression(finding, results[finding.file].ignores)
+    if triaged:
+        triaged.mark(found)
+    for finding in found:
+        (report.suppressed if finding.suppressed_by else report.findings).append(finding)
     report.errors, report.notes, report.left_out = workspace.errors, workspace.notes, workspace.left_out
     return report
 
@@ -64,16 +79,17 @@ def scan(
 class _Result:
     definitions: list[ScannedDefinition]
     findings: list[Finding]
+    ignores: list[Ignore]
     has_suspects: bool
     depends_on_imports: bool
     shadows_builtins: bool
 
 
 class _Scanner:
-    def __init__(self, against: list[Path], bugs: list[Path]) -> None:
-        self._arguments = against, bugs
+    def __init__(self, against: list[Path], bugs: list[Path], isolated: bool) -> None:
+        self._arguments = against, bugs, isolated
         self.tracer = Tracer([atlas_of_folder(folder) for folder in against])
-        self.finder = BugFinder(known_bugs(bugs))
+        self.finder = BugFinder(known_bugs(bugs, isolated))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A spawned worker loads the atlases for itself."""
@@ -86,7 +102,14 @@ class _Scanner:
             Program({source.name: unit}, {}), {source.name: suspects}, lambda _: traced.origins
         )
         definitions = _definitions(source.name, unit, traced)
-        return _Result(definitions, found, bool(suspects), traced.depends_on_imports, traced.shadows_builtins)
+        return _Result(
+            definitions,
+            found,
+            ignores_in(source.data),
+            bool(suspects),
+            traced.depends_on_imports,
+            traced.shadows_builtins,
+        )
 
 
 def _definitions(file: str, unit: Unit, traced: Traced) -> list[ScannedDefinition]:

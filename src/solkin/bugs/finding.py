@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from solkin.analysis.results import Finding
+from solkin.analysis.triage import fingerprint
 from solkin.bugs.conditions import Heir, Origins, Site, wraps_everywhere
 from solkin.bugs.matcher import match
 from solkin.bugs.program import Program
@@ -13,6 +14,7 @@ from solkin.bugs.sieve import Sieve
 from solkin.bugs.signatures import Bug, Pattern
 from solkin.solidity.code import Code
 from solkin.solidity.definitions import Definition, Unit
+from solkin.solidity.tokens import one_line
 
 _REMEMBERED = 30_000
 
@@ -43,7 +45,9 @@ class BugFinder:
             if candidates := self._candidates[function.code]:
                 site = Site(unit, None if top is function else top, function, origins)
                 for bug, pattern in candidates:
-                    if all(condition.holds_at(site) for condition in pattern.conditions) and self._flaw(pattern, site):
+                    # Fragments are slow to find and occur widely, so for them the program's conditions come first.
+                    is_there = all(condition.holds_at(site) for condition in pattern.conditions)
+                    if is_there and (pattern.partial or self._flaw(pattern, site)):
                         found.append(Suspect(bug, pattern, site))
         return found
 
@@ -61,18 +65,22 @@ class BugFinder:
         placed: dict[tuple[Bug, Definition], tuple[str, Suspect]] = {}
         for file, listed in suspects.items():
             for suspect in listed:
-                for place in _places(suspect, program, origins_of):
+                places = _places(suspect, program, origins_of, partial(self._flaw, suspect.pattern, suspect.site))
+                for place in places:
                     placed.setdefault((suspect.bug, place), (program.file_of.get(place, file), suspect))
         used = in_use(program, {suspect.site.function for _, suspect in placed.values()})
         return [
-            _finding(bug, file, place, self._lines(suspect, place), suspect.site.function in used)
+            _finding(bug, file, place, self._statements(suspect, place), suspect.site.function in used)
             for (bug, place), (file, suspect) in placed.items()
         ]
 
-    def _lines(self, suspect: Suspect, place: Definition) -> list[int]:
+    def _statements(self, suspect: Suspect, place: Definition) -> dict[int, str]:
+        """The text of the flaw by line."""
+        code = place.code
         if place is not suspect.site.function or not suspect.pattern.vulnerable:
-            return [0]
-        return [place.code.statements[i].line for i in self._flaw(suspect.pattern, suspect.site) or ()]
+            return {place.line: one_line(code.text).partition("{")[0].strip()}
+        flaw = (code.statements[i] for i in reversed(self._flaw(suspect.pattern, suspect.site) or ()))
+        return dict(sorted({place.line + s.line: one_line(code.text[s.start : s.end]) for s in flaw}.items()))
 
 
 def _is_unchecked(code: Code, places: tuple[int, ...]) -> bool:
@@ -88,36 +96,41 @@ def _is_unchecked(code: Code, places: tuple[int, ...]) -> bool:
     return inside.issuperset(sums or places)
 
 
-def _places(suspect: Suspect, program: Program, origins_of: Callable[[str], Origins]) -> Iterator[Definition]:
+def _places(
+    suspect: Suspect, program: Program, origins_of: Callable[[str], Origins], has_flaw: Callable[[], object]
+) -> Iterator[Definition]:
     """The function, if some contract that has it meets the conditions; for something missing, each such contract."""
     site = suspect.site
     conditions = [condition for condition in suspect.pattern.conditions if condition.needs_heir]
     if not conditions:
-        yield site.function
+        yield from [site.function] if has_flaw() else []
         return
     is_absence = not suspect.pattern.vulnerable and any(condition.name == "lacks" for condition in conditions)
     for view, contract in program.heirs.get(site.contract, ()) if site.contract else ():
         heir = Heir(view, contract, contract in program.deployables, lambda c: origins_of(program.file_of[c]).get(c))
-        if all(condition.holds_in(heir, site) for condition in conditions):
+        if conditions[0].holds_in(heir, site) and has_flaw() and all(c.holds_in(heir, site) for c in conditions[1:]):
             yield contract if is_absence else site.function
 
 
-def _finding(bug: Bug, file: str, place: Definition, lines: list[int], used: bool) -> Finding:
-    is_contract = bool(place.members or place.bases)
+def _finding(bug: Bug, file: str, place: Definition, flaw: dict[int, str], used: bool) -> Finding:
+    is_contract = place.kind == "contract"
     return Finding(
         id=bug.id,
         aliases=tuple(bug.aliases),
         severity=bug.severity,
         file=file,
+        kind=place.kind,
         contract=place.name if is_contract else place.contract,
         name=None if is_contract else place.name,
         line=place.line,
         end_line=place.end_line,
-        lines=tuple(sorted({place.line + line for line in lines})),
+        lines=tuple(flaw),
+        code=tuple(flaw.values()),
         used=used or is_contract,
         package=bug.package,
         title=bug.title,
         cause=bug.cause,
         fix=bug.fix,
         link=bug.link,
+        fingerprint=fingerprint(bug.id, place.contract, place.code),
     )

@@ -77,20 +77,9 @@ def _held_whole(
 def _judge(pattern: Pattern, form: Comparable, aligner: Aligner, rivals: list[Comparable]) -> tuple[int, ...] | None:
     as_flawed = aligner(form)
     if pattern.partial:
-        # Safe forms here are no variants of the flawed one but the things that make it harmless, each enough alone.
-        # Only the first is the fix itself, which a check in other words may stand for.
-        for safe in rivals:
-            as_safe = aligner(safe)
-            extra = [i for i in body(safe) if as_safe.old[i].kind != "revert"]
-            if _is_repaired(
-                extra,
-                [i for i in extra if as_safe.same.get(i) not in (None, *as_flawed.same.values())],
-                as_safe,
-                as_flawed,
-                safe is rivals[0],
-            ):
-                return None
-        return tuple(sorted(as_flawed.same.values()))
+        # Only the first safe form is the fix itself, which a check in other words may stand for.
+        is_safe = any(_has_fragment(safe, aligner(safe), as_flawed, safe is rivals[0]) for safe in rivals)
+        return None if is_safe else tuple(sorted(as_flawed.same.values()))
     if any(_distance(aligner(rival)) <= _distance(as_flawed) for rival in rivals):
         return None
     if not pattern.fixed:
@@ -98,11 +87,28 @@ def _judge(pattern: Pattern, form: Comparable, aligner: Aligner, rivals: list[Co
     fixed, removed, added = _fix(pattern, form)
     as_fixed = aligner(fixed)
     flaws = _present(removed, as_flawed, as_fixed)
-    if (removed and not flaws) or _is_repaired(added, _present(added, as_fixed, as_flawed), as_fixed, as_flawed):
-        return None
+    if _distance(as_flawed):  # a copy that is not the flawed form itself may have been mended, or rewritten
+        has_flaw = flaws if removed else _has_place_for(added, as_fixed)
+        if not has_flaw or _is_repaired(added, _present(added, as_fixed, as_flawed), as_fixed, as_flawed):
+            return None
     partner = as_fixed.partner
     gaps = (next((partner[k] for k in range(i, len(fixed.statements)) if k in partner), 0) for i in added)
     return tuple(sorted({as_flawed.partner[i] for i in flaws} or set(gaps) or {0}))
+
+
+def _has_fragment(safe: Comparable, as_safe: Alignment, as_flawed: Alignment, loosely: bool) -> bool:
+    """A partial pattern's safe forms are no variants of the flawed one, but things that each make it harmless."""
+    wanted = [i for i in body(safe) if as_safe.old[i].kind != "revert"]
+    present = [i for i in wanted if as_safe.same.get(i) not in (None, *as_flawed.same.values())]
+    return _is_repaired(wanted, present, as_safe, as_flawed, loosely)
+
+
+def _has_place_for(added: list[int], as_fixed: Alignment) -> bool:
+    """The statements between which a fix adds its own are still there. Without them there may be nothing to guard."""
+    statements = as_fixed.old
+    beside = {i + step for i in added for step in (-1, 1)}.difference(added)
+    inner = [i for i in beside if 0 < i < len(statements) and statements[i].kind in ("call", "assignment")]
+    return all(i in as_fixed.partner for i in inner)
 
 
 def _holds(code: Code, form: Comparable, is_placed: bool) -> bool | None:
@@ -213,9 +219,16 @@ def _is_ported(guard: Statement, as_flawed: Alignment, loosely: bool) -> bool:
                 return True
         elif statement.kind in ("check", "if") and position not in explained:
             own = (c for c in _clauses(statement) if read.issubset(c) and not any(_within(f, c) for f in flawed))
-            if any(len(read) > 1 or similarity(clause, subject(guard)) >= 0.5 for clause in own):
+            if any(len(read) > 1 or _is_alike(clause, subject(guard)) for clause in own):
                 return True
     return False
+
+
+def _is_alike(clause: tuple[str, ...], guard: tuple[str, ...]) -> bool:
+    """A check is also like its opposite, and one way to write the zero address like another."""
+    ignored = ("==", "!=", "!", "address")
+    a, b = (["0" if w in ("0x0", "0x00") else w for w in words if w not in ignored] for words in (clause, guard))
+    return a == b or similarity(clause, guard) >= 0.5
 
 
 def _clauses(statement: Statement) -> list[tuple[str, ...]]:

@@ -4,7 +4,6 @@ A form is stored as source where that is ours or the user's to keep, and otherwi
 """
 
 import json
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
@@ -14,6 +13,7 @@ from typing import Any
 from solkin.analysis.results import SEVERITIES, Severity
 from solkin.bugs.conditions import Condition
 from solkin.errors import SolkinError
+from solkin.home import nearest
 from solkin.solidity.code import Code
 from solkin.solidity.definitions import read_unit
 from solkin.solidity.facts import Comparable, Facts, facts_of
@@ -117,15 +117,9 @@ def shipped_bugs() -> list[Bug]:
     return load_bugs(SHIPPED)
 
 
-def team_file() -> Path | None:
-    """The nearest signature file at or above the current folder."""
-    files = (folder / TEAM_FILE for folder in (Path.cwd(), *Path.cwd().parents))
-    return next(filter(os.path.isfile, files), None)
-
-
-def known_bugs(files: Iterable[Path] = ()) -> list[Bug]:
-    """The shipped bugs, the team's, and those in `files`."""
-    own = dict.fromkeys(file.resolve() for file in (team_file(), *files) if file)
+def known_bugs(files: Iterable[Path] = (), isolated: bool = False) -> list[Bug]:
+    """The shipped bugs, those in `files`, and unless `isolated` those in the nearest team file."""
+    own = dict.fromkeys(file.resolve() for file in (None if isolated else nearest(TEAM_FILE), *files) if file)
     bugs: dict[str, Bug] = {bug.id: bug for bug in shipped_bugs()}
     for file in own:
         for bug in load_bugs(file):

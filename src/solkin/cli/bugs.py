@@ -86,7 +86,8 @@ def add(
 ) -> None:
     """Make a signature from a vulnerable and a fixed version, so that scans find the bug's relatives."""
     from solkin.bugs import making
-    from solkin.bugs.signatures import TEAM_FILE, Bug, team_file
+    from solkin.bugs.signatures import TEAM_FILE, Bug
+    from solkin.home import nearest
 
     if commit and not vulnerable:
         before, after = making.read_commit(commit, repository)
@@ -105,6 +106,6 @@ def add(
         link=link,
         patterns=patterns,
     )
-    file = output or team_file() or Path(TEAM_FILE)
+    file = output or nearest(TEAM_FILE) or Path(TEAM_FILE)
     making.add_bug(bug, file)
     typer.echo(plain(f"Added {bug.id} to {file}, from {changed}."))

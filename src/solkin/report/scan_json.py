@@ -39,6 +39,7 @@ def scan_json(report: Report) -> str:
         "left_out": _encode(report.left_out),
         "files": _listed(map(_encode, report.files)),
         "findings": _listed(map(_encode, report.findings)),
+        "suppressed": _listed(map(_encode, report.suppressed)),
         "definitions": _listed(definitions),
     }
     return "{\n" + ",\n".join(f'  "{name}": {value}' for name, value in fields.items()) + "\n}\n"

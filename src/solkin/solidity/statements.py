@@ -81,7 +81,7 @@ _SIMPLE = {
 }
 _CLAUSES = {"else": "else", "case": "case", "default": "case", "while": "loop"}
 _GROUPING = frozenset({"(", ")", "[", "]", ",", ".", ";"})
-_UNSEEN = frozenset({"", "{", "}", ";"})
+_UNSEEN = frozenset({"", "{", "}", ";", "is"})
 PUNCTUATION = _GROUPING | _UNSEEN
 _ASSIGNMENTS = frozenset({"=", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^=", "<<=", ">>=", "++", "--", "delete"})
 

@@ -1,6 +1,7 @@
 """The lexer. The grammar's leaves do not cover literals, so tokens are cut from the text instead."""
 
 import re
+from collections.abc import Iterator
 
 # A comment or string may run to the end unclosed. That keeps the scan linear on broken input.
 _COMMENT = r"//[^\r\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
@@ -12,6 +13,7 @@ _TOKEN = re.compile(
     re.ASCII | re.DOTALL,
 )
 _GAP = re.compile(rf"({_STRING})|(?:\s++|{_COMMENT})++", re.ASCII | re.DOTALL)
+_ONE_COMMENT = re.compile(_COMMENT)
 
 NAME_START = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_$")
 
@@ -32,3 +34,11 @@ def token_offsets(text: bytes) -> list[int]:
 def one_line(text: bytes) -> str:
     """`text` for display: without its comments, and with a single space wherever tokens stood apart."""
     return _GAP.sub(lambda match: match[1] or " ", text.decode("utf-8", "replace")).strip()
+
+
+def comments(text: bytes) -> Iterator[tuple[int, int, int]]:
+    """The start and end of each comment, and where the next token after it starts."""
+    source = text.decode("latin-1")
+    for gap in _GAP.finditer(source):
+        if not gap[1] and "/" in gap[0]:
+            yield from ((*comment.span(), gap.end()) for comment in _ONE_COMMENT.finditer(source, *gap.span()))
