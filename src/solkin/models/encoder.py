@@ -8,9 +8,6 @@ from solkin.models.folder import Card
 from solkin.models.nodes import Nodes, pack
 from solkin.solidity.sequences import Sequence
 
-MIN_CLONE_NODES = 25
-"""Smaller definitions look alike without being copies. The thresholds are calibrated for those of this size or more."""
-
 _BATCH_NODES = 30_000
 
 
@@ -20,7 +17,7 @@ class Encoder(ABC):
         """Changes whenever the vectors would."""
         self.dimensions = card.dimensions
         self.thresholds = card.thresholds
-        """For `function` and `contract`, the cosine above which two are taken for near copies."""
+        """For `function`, `contract` and `file`, the cosine above which two are taken for near copies."""
 
     def encode(self, sequences: list[Sequence]) -> np.ndarray:
         """One float32 unit row for each sequence, however long. An empty sequence gives zeros."""

@@ -88,14 +88,13 @@ class Decoder(nn.Module):
 
     def __init__(self, window: int, values: int) -> None:
         super().__init__()
-        self.lift = nn.Sequential(
-            *(nn.Linear(1, 64), nn.ReLU(), nn.Linear(64, 128), nn.ReLU(), nn.Linear(128, window)),
-            *(nn.LayerNorm(window), nn.ReLU()),
-        )
-        self.output = nn.Linear(GLOBAL_WIDTH, values)
+        self.norm = nn.LayerNorm(GLOBAL_WIDTH)
+        self.lift = nn.Sequential(nn.Linear(1, 64), nn.ReLU(), nn.Linear(64, 128), nn.ReLU(), nn.Linear(128, window))
+        # Normalised across coordinates. Across positions, all of a position's features start alike and stay so.
+        self.output = nn.Sequential(nn.LayerNorm(GLOBAL_WIDTH), nn.ReLU(), nn.Linear(GLOBAL_WIDTH, values))
 
     def forward(self, vectors: Tensor, present: Tensor) -> Tensor:
         """Logits for the positions that are present."""
-        lifted = self.lift(vectors[..., None]).transpose(1, 2)
+        lifted = self.lift(self.norm(vectors)[..., None]).transpose(1, 2)
         logits: Tensor = self.output(lifted[:, : present.size(1)][present])
         return logits
