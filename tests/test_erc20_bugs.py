@@ -14,7 +14,8 @@ CHECK = "require(allowance[src][msg.sender] >= sum);"
 # A member with the bug, and what turns it into one without.
 ADDED = {
     "A1": (
-        "function pay(address[] all, uint sum) public { uint due = all.length * sum; require(balanceOf[msg.sender] >= due); }",
+        "function pay(address[] all, uint sum) public { uint due = all.length * sum;"
+        " require(balanceOf[msg.sender] >= due); }",
         ("require(", "require(due / all.length == sum); require("),
     ),
     "A2": (MINT % "", ("{", "{" + SAFE_SUPPLY)),
@@ -123,7 +124,7 @@ def test_arithmetic_is_checked_from_0_8_outside_unchecked_and_by_safemath(tmp_pa
     assert found(tmp_path, with_member(MINT % "", modern)) == set()
     assert found(tmp_path, with_member(MINT % "unchecked { sold++; }", modern)) == set()
     assert found(tmp_path, with_member((MINT % "unchecked {") + "}", modern)) == {"A2", "A6"}
-    safe = "function mint(address dst, uint sum) public onlyOwner { totalSupply = totalSupply.add(sum); balanceOf[dst] += sum; }"
+    safe = (MINT % "totalSupply = totalSupply.add(sum);").replace("totalSupply += sum;", "")
     assert found(tmp_path, with_member(safe)) == set()
 
 

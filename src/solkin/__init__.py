@@ -6,16 +6,20 @@ from typing import TYPE_CHECKING, Any
 from solkin.errors import SolkinError
 
 if TYPE_CHECKING:
+    from solkin.analysis.clones import find_clones
+    from solkin.analysis.clusters import find_families
     from solkin.analysis.scanning import scan
     from solkin.models.embedding import embed
     from solkin.writing.describing import describe
 
-__all__ = ["SolkinError", "describe", "embed", "scan"]
+__all__ = ["SolkinError", "describe", "embed", "find_clones", "find_families", "scan"]
 
 # Imported on first use, so that no command pays for another's libraries.
 _HOMES = {
     "describe": "solkin.writing.describing",
     "embed": "solkin.models.embedding",
+    "find_clones": "solkin.analysis.clones",
+    "find_families": "solkin.analysis.clusters",
     "scan": "solkin.analysis.scanning",
 }
 

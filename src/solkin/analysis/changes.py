@@ -15,7 +15,7 @@ from solkin.solidity.words import MEMBER, MESSAGE, NAME_MARKS, OUTER, bare
 KINDS = (
     *("check-removed", "modifier-removed", "call-removed", "builtin-shadowed", "kind-changed", "check-changed"),
     *("modifier-changed", "visibility-changed", "base-removed", "call-changed", "constant-changed"),
-    *("statement-changed", "statement-removed", "event-removed", "name-changed", "call-added", "statement-added"),
+    *("statement-changed", "statement-removed", "event-removed", "call-added", "statement-added"),
     *("order-changed", "base-added", "base-changed", "member-changed", "member-added", "member-removed"),
     *("signature-changed", "check-added", "modifier-added", "layout-changed"),
 )

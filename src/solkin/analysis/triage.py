@@ -101,6 +101,6 @@ class Baseline:
             for finding in (finding for finding in findings if not finding.suppressed_by):
                 own = [(finding.fingerprint, used, _relative(finding, self._file)) for used in (False, True)]
                 keys = own if is_first_pass else moved.get(finding.fingerprint, ())
-                if key := next((key for key in keys if left[key] and key[1] >= finding.used), None):
-                    left[key] -= 1
+                if entry := next((key for key in keys if left[key] and key[1] >= finding.used), None):
+                    left[entry] -= 1
                     finding.suppressed_by = "baseline"

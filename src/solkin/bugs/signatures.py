@@ -88,7 +88,8 @@ def load_bugs(file: Path) -> list[Bug]:
 
 
 def _bug(stored: dict[str, Any]) -> Bug:
-    bug = Bug(**stored | {"patterns": list(map(_pattern, stored["patterns"]))})
+    parsed: dict[str, Any] = {"patterns": list(map(_pattern, stored["patterns"]))}
+    bug = Bug(**stored | parsed)
     texts = (bug.id, bug.title, bug.cause, bug.fix, bug.link or "", bug.package or "", *bug.aliases)
     if bug.severity not in SEVERITIES or not all(isinstance(text, str) for text in texts):
         raise ValueError(f"{bug.id}: the severity must be one of {', '.join(SEVERITIES)}, and descriptions text")

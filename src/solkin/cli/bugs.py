@@ -3,7 +3,7 @@
 import json
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import Annotated
 
 import typer
 
@@ -11,9 +11,6 @@ from solkin.cli import common
 from solkin.cli.common import Format
 from solkin.errors import SolkinError
 from solkin.report.terminal import plain
-
-if TYPE_CHECKING:
-    from solkin.analysis.results import Severity
 
 app = typer.Typer(no_args_is_help=True, help="The known bugs, and signatures of your own.")
 common.app.add_typer(app, name="bugs")
@@ -99,7 +96,7 @@ def add(
     changed = ", ".join(pattern.function for pattern in patterns)
     bug = Bug(
         id=name or f"local-{patterns[0].function}",
-        severity=cast("Severity", severity.value),
+        severity=severity.value,
         title=title or f"A bug that was fixed in {changed}",
         cause=cause or "This code is as that was before its fix.",
         fix=fix or making.describe_fix(patterns),

@@ -50,8 +50,8 @@ def catalogue_markdown(bugs: list[Bug]) -> str:
         "# The catalogue of known bugs",
         "",
         "`python -m scripts.build_atlas` writes this page from the data that `solkin bugs list` and `show` read.",
-        "A severity marked *model-labelled* is a model's judgement; the others are their advisories'. *Unmeasured* means",
-        "that too few labelled files have the bug to say how well it is found.",
+        "A severity marked *model-labelled* is a model's judgement; the others are their advisories'.",
+        "*Unmeasured* means that too few labelled files have the bug to say how well it is found.",
     ]
     for package in dict.fromkeys(bug.package for bug in bugs):
         lines += ["", f"## {package or 'ERC-20 tokens'}", "", "| Id | Severity | Bug | Fix |", "|---|---|---|---|"]

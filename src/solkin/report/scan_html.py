@@ -39,7 +39,8 @@ def scan_html(report: Report, title: str, clones: CloneReport | None = None, sum
     lines: Counter[str] = Counter()
     for block in blocks:
         lines.update(block.lines())
-    return Template((_HERE / "scan_page.html").read_text("utf-8"), autoescape=True).render(
+    template: Template = Template((_HERE / "scan_page.html").read_text("utf-8"), autoescape=True)
+    return template.render(
         title=plain(title),
         version=version("solkin"),
         report=report,

@@ -11,6 +11,7 @@ from solkin.solidity.words import names_in
 class Comparable(Protocol):
     """A definition that can be aligned with another: a Code, or the Facts of one."""
 
+    def __hash__(self) -> int: ...
     @property
     def kind(self) -> str: ...
     @property
