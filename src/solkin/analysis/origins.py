@@ -45,7 +45,7 @@ class Tracer:
             self._matches, self._originals, self._verdicts = {}, {}, {}
         own = self._match(unit.groups())
         others = self._match([group for other in imported for group in other.groups()])
-        around = Surroundings(own + others, [alias for directive in unit.imports for alias, _ in directive.aliases])
+        around = Surroundings(own + others, [unit, *imported])
         origins: dict[Definition, Origin] = {}
         for group, matches in own:
             found = {

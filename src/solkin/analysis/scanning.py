@@ -12,13 +12,13 @@ from solkin.analysis.results import SEVERITIES, Finding, Report, ScannedDefiniti
 from solkin.analysis.triage import Baseline, Ignore, ignores_in, suppression
 from solkin.atlas.upstreams import atlas_of_folder
 from solkin.bugs.finding import BugFinder
-from solkin.bugs.program import Program, closure
 from solkin.bugs.signatures import known_bugs
 from solkin.inputs.loading import load
 from solkin.inputs.sources import Source
 from solkin.inputs.workspace import Paths, Workspace, as_paths
 from solkin.parallel import collector_paused
 from solkin.solidity.definitions import Unit, read_unit
+from solkin.solidity.program import Program, closure
 
 
 def scan(

@@ -6,7 +6,8 @@ from functools import cached_property
 from solkin.analysis.pairing import Match
 from solkin.solidity.builtins import GLOBALS
 from solkin.solidity.code import Code
-from solkin.solidity.definitions import Group
+from solkin.solidity.definitions import Definition, Group, Unit
+from solkin.solidity.program import View
 from solkin.solidity.words import MEMBER, OUTER, bare
 
 
@@ -32,36 +33,38 @@ def counterparts(match: Match, codes: list[Code]) -> Iterator[tuple[str, str]]:
 
 
 class Surroundings:
-    def __init__(self, groups: list[tuple[Group, list[Match]]], aliases: list[str]) -> None:
+    def __init__(self, groups: list[tuple[Group, list[Match]]], units: list[Unit]) -> None:
+        """`units` are the file and then its imports, and `groups` all of theirs."""
         self._groups = groups
-        self._aliases = aliases
+        self._units = units
         self.questions = 0
         """Grows whenever a verdict rests on the names declared here."""
 
     def declarations(self, contract: str | None, name: str) -> list[str | None]:
         """For each definition that a name may mean inside a contract, its name in the library that it is a copy of."""
         self.questions += 1
-        visible = {None, *(group.name for group in self._lineage(contract))}
+        visible = {None, *(base.name for base in self._lineage(contract))}
         declared = self._declared.get(bare(name), ())
         return [original for owner, original in declared if owner in visible or name.startswith(MEMBER)]
 
     def inherits(self, contract: str | None, name: str) -> bool:
         """Whether a base of the contract declares a function of this name."""
         self.questions += 1
-        bases = (group for group in self._lineage(contract) if group.name != contract)
-        return any(d.name == bare(name) and d.has_body for group in bases for d in group.definitions)
+        bases = (base for base in self._lineage(contract) if base.name != contract)
+        return any(member.name == bare(name) and member.has_body for base in bases for member in base.members)
 
     def shadowed(self, contract: str | None) -> set[str]:
         """The built-in names that mean something else inside a contract."""
         if not self.shadows:
             return set()
-        visible = [None, *(group.name for group in self._lineage(contract))]
+        visible = [None, *(base.name for base in self._lineage(contract))]
         return {name for owner, name in self.shadows if owner in visible}
 
     @cached_property
     def shadows(self) -> list[tuple[str | None, str]]:
         """(contract, name) for each declaration of a built-in's name, unless a library itself made it."""
-        found: list[tuple[str | None, str]] = [(None, alias) for alias in self._aliases if alias in GLOBALS]
+        aliases = (alias for directive in self._units[0].imports for alias, _ in directive.aliases)
+        found: list[tuple[str | None, str]] = [(None, alias) for alias in aliases if alias in GLOBALS]
         for group, matches in self._groups:
             for position, definition in enumerate(group.definitions):
                 if definition.name in GLOBALS and definition.name:
@@ -70,20 +73,12 @@ class Surroundings:
                         found.append((definition.contract, definition.name))
         return found
 
-    def _lineage(self, contract: str | None) -> list[Group]:
-        names, groups = [contract] if contract else [], []
-        for name in names:
-            for group in self._contracts.get(name, ()):
-                groups.append(group)
-                names += [base for base in group.definitions[0].bases if base not in names]
-        return groups
+    def _lineage(self, contract: str | None) -> list[Definition]:
+        return [base for own in self._view.contracts(contract) for base in self._view.lineage(own)]
 
     @cached_property
-    def _contracts(self) -> dict[str | None, list[Group]]:
-        contracts: dict[str | None, list[Group]] = {}
-        for group, _ in self._groups:
-            contracts.setdefault(group.name, []).append(group)
-        return contracts
+    def _view(self) -> View:
+        return View(self._units)
 
     @cached_property
     def _declared(self) -> dict[str, list[tuple[str | None, str | None]]]:

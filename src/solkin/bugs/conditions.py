@@ -27,10 +27,10 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from solkin.analysis.results import Origin
-from solkin.bugs.program import View
 from solkin.bugs.reach import called_from, parameter_types
 from solkin.solidity.code import Code
 from solkin.solidity.definitions import Definition, Unit
+from solkin.solidity.program import View
 from solkin.solidity.signatures import signature
 
 Origins = dict[Definition, Origin]

@@ -8,12 +8,12 @@ from solkin.analysis.results import Finding
 from solkin.analysis.triage import fingerprint
 from solkin.bugs.conditions import Heir, Origins, Site, wraps_everywhere
 from solkin.bugs.matcher import match
-from solkin.bugs.program import Program
 from solkin.bugs.reach import in_use
 from solkin.bugs.sieve import Sieve
 from solkin.bugs.signatures import Bug, Pattern
 from solkin.solidity.code import Code
 from solkin.solidity.definitions import Definition, Unit
+from solkin.solidity.program import Program
 from solkin.solidity.tokens import one_line
 
 _REMEMBERED = 30_000

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from solkin.bugs.program import Program, View
 from solkin.solidity.code import Code
 from solkin.solidity.definitions import Definition
+from solkin.solidity.program import Program, View
 from solkin.solidity.signatures import signature
 from solkin.solidity.tokens import NAME_START
+
+_MOST_ROUNDS = 12
 
 
 class _Mention(NamedTuple):
@@ -75,12 +77,15 @@ def _leading_to(program: Program, functions: set[Definition]) -> set[Definition]
     rest = {d for d in rest if d.has_body or d.kind in ("state_variable", "contract")} - functions
     leads, fresh = set(functions), functions
     seen: set[str | None] = {None}
-    while names := {definition.name for definition in fresh} - seen:
+    for _ in range(_MOST_ROUNDS):
+        names = {definition.name for definition in fresh} - seen
+        if not names:
+            return leads
         seen |= names
         fresh = {definition for definition in rest if not names.isdisjoint(definition.code.tokens)}
         rest -= fresh
         leads |= fresh
-    return leads
+    return leads | rest  # each round looks at everything, so a very deep search is not worth narrowing
 
 
 def _is_bare_member(definition: Definition) -> bool:

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import pairwise
+from typing import TypeVar
 
 from solkin.solidity.code import CONTRACT_KINDS
 from solkin.solidity.definitions import Definition, Unit
 
+Node = TypeVar("Node")
 
-def closure(starts: Iterable[str], edges: Mapping[str, list[str]]) -> list[str]:
+
+def closure(starts: Iterable[Node], edges: Mapping[Node, list[Node]]) -> list[Node]:
     """`starts`, and everything that `edges` lead to from them."""
     found = list(dict.fromkeys(starts))
     seen = set(found)
@@ -36,12 +39,15 @@ class View:
     def contracts(self, name: str | None) -> list[Definition]:
         return [definition for definition in self.named.get(name, ()) if definition.kind in CONTRACT_KINDS]
 
+    @cached_property
+    def _bases(self) -> dict[Definition, list[Definition]]:
+        heirs = (top for unit in self.units for top in unit.definitions if top.bases)
+        return {heir: [base for name in heir.bases for base in self.contracts(name)] for heir in heirs}
+
     def lineage(self, contract: Definition) -> list[Definition]:
         """A contract and all of its bases. Where a name is defined twice, both count."""
         if contract not in self._lineages:
-            found = self._lineages[contract] = [contract]
-            for heir in found:
-                found += [base for name in heir.bases for base in self.contracts(name) if base not in found]
+            self._lineages[contract] = closure([contract], self._bases)
         return self._lineages[contract]
 
     def members(self, contract: Definition) -> dict[str | None, list[Definition]]:
