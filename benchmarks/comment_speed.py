@@ -3,8 +3,8 @@
     python -m benchmarks.comment_speed DATA_FOLDER WORK_FOLDER
 
 solkin runs in a new process, and its time includes loading its model and the index. The baseline has random weights,
-so it is given as many tokens as the paper's input has words and made to write as many as the reference has; with a
-real tokenizer both would be longer. Its loading and retrieval are not counted.
+so it reads the paper's prompt and is made to write as many tokens as an average reference has, both counted with
+RoBERTa's tokenizer, which is of the same kind as CodeT5's. Its loading and retrieval are not counted.
 """
 
 import json
@@ -32,18 +32,21 @@ print(len(sources) / seconds, int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/sel
 
 def baseline_rate(rows: list[dict[str, str]]) -> float:
     import torch
-    from transformers import T5Config, T5ForConditionalGeneration
+    from transformers import AutoTokenizer, T5Config, T5ForConditionalGeneration
 
     torch.set_num_threads(processors())
     config = T5Config(vocab_size=32_100, d_model=768, d_ff=3_072, num_layers=12, num_heads=12, decoder_start_token_id=0)
     model = T5ForConditionalGeneration(config).eval()
-    lengths = sorted((min(len(row["code"].split()), 256), len(row["reference"].split())) for row in rows)
-    written = round(sum(length for _, length in lengths) / len(lengths))
-    spread = lengths[len(lengths) // BASELINE_FUNCTIONS // 2 :: len(lengths) // BASELINE_FUNCTIONS][:BASELINE_FUNCTIONS]
+    tokenizer = AutoTokenizer.from_pretrained("FacebookAI/roberta-base")
+    prompts = [f"summarize Solidity : {row['reference']} </s> {row['code']}" for row in rows]
+    lengths = sorted(map(len, tokenizer(prompts, truncation=True, max_length=256).input_ids))
+    written = round(sum(map(len, tokenizer([row["reference"] for row in rows]).input_ids)) / len(rows))
+    step = len(lengths) // BASELINE_FUNCTIONS
+    spread = lengths[step // 2 :: step][:BASELINE_FUNCTIONS]
     start = time.perf_counter()
     for first in range(0, len(spread), BASELINE_BATCH):
         batch = spread[first : first + BASELINE_BATCH]
-        width = written + sum(length for length, _ in batch) // len(batch)
+        width = sum(batch) // len(batch)
         with torch.inference_mode():
             ids = torch.randint(3, config.vocab_size, (len(batch), width))
             model.generate(ids, num_beams=10, min_new_tokens=written, max_new_tokens=written)

@@ -155,9 +155,10 @@ def _part_id(connection: sqlite3.Connection, part: Part) -> int:
 
 def _member_row(connection: sqlite3.Connection, member: Member) -> tuple[int, int, int | None]:
     code, _ = _find_or_add(connection, "codes", "digest = ?", (member.digest,), (member.kind, member.name, member.text))
-    if not member.comment:
+    if not member.sentences:
         return code, member.line, None
-    return code, member.line, _find_or_add(connection, "comments", "code = ? AND text = ?", (code, member.comment))[0]
+    key = (code, member.comment)
+    return code, member.line, _find_or_add(connection, "comments", "code = ? AND text = ?", key, (member.sentences,))[0]
 
 
 def _find_or_add(

@@ -1,5 +1,6 @@
 """Reads an index."""
 
+import json
 import os
 from functools import lru_cache
 from pathlib import Path
@@ -9,14 +10,14 @@ import numpy as np
 
 from solkin.index.store import explained, open_to_read, settings
 from solkin.solidity.code import Code
-from solkin.writing.comments import Comment, read_comment
+from solkin.writing.comments import Comment
 from solkin.writing.examples import Example, Place
 from solkin.writing.shelves import Shelf, unpack_terms
 
-_KEPT_EXAMPLES = 20_000
+_KEPT_EXAMPLES = 5_000
 _EXAMPLES = """SELECT comments.id, vector, terms FROM comments JOIN features USING (code)
     WHERE EXISTS (SELECT 1 FROM members JOIN places USING (part) WHERE comment = comments.id) ORDER BY comments.id"""
-_EXAMPLE = """SELECT codes.text, kind, codes.name, comments.text, syntax,
+_EXAMPLE = """SELECT codes.text, kind, codes.name, sentences, syntax,
         path, entry, places.line + members.line, parts.name
     FROM comments JOIN codes ON codes.id = comments.code JOIN features ON features.code = codes.id
     JOIN members ON comment = comments.id JOIN parts ON parts.id = members.part
@@ -56,7 +57,6 @@ class Index:
     def _example(self, number: int) -> Example:
         with explained(self.folder):
             row = self._connection.execute(_EXAMPLE, (number,)).fetchone()
-        text, kind, name, comment, syntax, path, entry, line, contract = row
-        code = Code(text, kind, name)
+        text, kind, name, sentences, syntax, path, entry, line, contract = row
         place = Place(":".join(os.fsdecode(part) for part in (path, entry) if part), line, contract)
-        return Example(code, read_comment(comment, code) or Comment("", {}), place, syntax)
+        return Example(Code(text, kind, name), Comment(*json.loads(sentences)), place, syntax)

@@ -24,7 +24,9 @@ class Member(NamedTuple):
     text: bytes
     line: int
     """Lines below the first of its part."""
-    comment: bytes | None
+    comment: bytes
+    sentences: str | None
+    """The Comment as JSON; None if it holds no prose."""
 
 
 class Part(NamedTuple):
@@ -82,8 +84,9 @@ def loose_record(definitions: Iterable[tuple[Code, bytes]]) -> FileRecord:
 
 
 def _member(code: Code, line: int, comment: bytes) -> Member:
-    is_prose = comment and read_comment(comment, code)
-    return Member(code.exact, code.kind, code.name, code.text, line, comment[:MAX_COMMENT_BYTES] if is_prose else None)
+    prose = read_comment(comment, code) if comment else None
+    said = (comment[:MAX_COMMENT_BYTES], json.dumps(prose)) if prose else (b"", None)
+    return Member(code.exact, code.kind, code.name, code.text, line, *said)
 
 
 def _digest(data: bytes) -> bytes:

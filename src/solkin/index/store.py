@@ -36,7 +36,9 @@ CREATE TABLE members (
 CREATE TABLE codes (
     id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, kind TEXT NOT NULL, name TEXT, text BLOB NOT NULL
 );
-CREATE TABLE comments (id INTEGER PRIMARY KEY, code INTEGER NOT NULL, text BLOB NOT NULL, UNIQUE (code, text));
+CREATE TABLE comments (
+    id INTEGER PRIMARY KEY, code INTEGER NOT NULL, text BLOB NOT NULL, sentences TEXT NOT NULL, UNIQUE (code, text)
+);
 CREATE TABLE features (code INTEGER PRIMARY KEY, vector BLOB NOT NULL, terms BLOB NOT NULL, syntax BLOB NOT NULL);
 CREATE INDEX places_of_part ON places (part);
 CREATE INDEX members_with_comment ON members (comment) WHERE comment IS NOT NULL;

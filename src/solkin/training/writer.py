@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 import transformers
+from tokenizers import Tokenizer
 
 from solkin.errors import SolkinError
 from solkin.inputs.workspace import Paths
@@ -26,7 +27,7 @@ from solkin.writing.shelves import Library, shelve, term_weights
 from solkin.writing.writer import Writer
 
 CHECKPOINT = "checkpoint"
-_RANKER_QUERIES = 6_000
+_RANKER_QUERIES = 16_000
 _VOCABULARY_PAIRS = 50_000
 
 
@@ -75,8 +76,14 @@ def train_writer(
     is_paper = settings.recipe == "paper"
     retriever = Retriever(library, weights, embedder, None if is_paper else ranker)
 
-    if not is_paper:
-        tokenizer = prune_vocabulary(model, tokenizer, _texts(pairs))
+    kept_tokenizer = str(state.with_name("tokenizer.json"))
+    if resume:
+        whole, tokenizer = tokenizer.get_vocab_size(), Tokenizer.from_file(kept_tokenizer)
+        if tokenizer.get_vocab_size() < whole:
+            model.resize_token_embeddings(tokenizer.get_vocab_size())
+    else:
+        tokenizer = tokenizer if is_paper else prune_vocabulary(model, tokenizer, _texts(pairs))
+        tokenizer.save(kept_tokenizer)
     samples = Samples(pairs, retriever, Prompter(tokenizer, settings.recipe), settings.epochs, withhold=not is_paper)
     trainer = Trainer(model, settings.rate, state, log)
     loss = trainer.run(samples, settings.minutes, checkpoint_minutes)

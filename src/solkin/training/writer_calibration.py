@@ -1,6 +1,6 @@
 """Teaches an exported writer, on the held-out pairs, to choose among sentences and to know when to keep silent."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +10,16 @@ from solkin.training.writer_networks import fit_network
 from solkin.writing.choosing import Candidates
 from solkin.writing.examples import Example
 from solkin.writing.likeness import likeness, phrase_score, subsequence_score, words
+from solkin.writing.network import Floats
 from solkin.writing.retrieval import Neighbour
 from solkin.writing.slots import slots
-from solkin.writing.writer import BEAMS, Writer
+from solkin.writing.writer import Writer
 
-_ALONE_EVERY, _DETAIL_EVERY, _TEST_EVERY = 3, 4, 4
-_BONUSES = np.arange(0, 0.0205, 0.001).tolist()
-_WANTED_LENGTH = 0.95
+_ALONE_EVERY, _DETAIL_EVERY, _TEST_EVERY = 3, 4, 5
+_BONUSES = np.arange(0, 0.0065, 0.001).tolist()
+_WANTED_LENGTH = 0.93
+_CHOOSER_WIDTH, _CONFIDENCE_WIDTH = 8, 16
+_CHOOSING_WEIGHT = 30
 # Nothing is written below the confidence under which only this share of sentences agrees with the authors'.
 _HOPELESS_AGREEMENT, _MOST_REFUSED = 0.2, 0.2
 
@@ -31,7 +34,7 @@ class Trial(NamedTuple):
 def trials(writer: Writer, examples: Sequence[Example], neighbours: Sequence[list[Neighbour]]) -> list[Trial]:
     """What the writer offers for each example: a third of them without neighbours, and a quarter with a slot too."""
     given = [[] if number % _ALONE_EVERY == 0 else near for number, near in enumerate(neighbours)]
-    found = writer.summaries([example.code for example in examples], given, BEAMS)
+    found = writer.summaries([example.code for example in examples], given)
     made = [
         Trial(each, e.comment.summary, True, not near) for each, e, near in zip(found, examples, given, strict=True)
     ]
@@ -56,12 +59,12 @@ def calibrate(writer: Writer, made: Sequence[Trial]) -> dict[str, float]:
     """Sets the writer's networks, length bonus and least confidence. Returns scores on trials held apart."""
     tested = made[::_TEST_EVERY]
     fitted = [trial for number, trial in enumerate(made) if number % _TEST_EVERY]
-    chooser, confidence = (
-        fit_network(
-            [(t.candidates.features, [float(aim(text, t.truth)) for text in t.candidates.texts]) for t in fitted]
-        )
-        for aim in (likeness, agrees)
-    )
+
+    def groups(aim: Callable[[str, str], float]) -> list[tuple[Floats, list[float]]]:
+        return [(found.features, [aim(text, truth) for text in found.texts]) for found, truth, *_ in fitted]
+
+    chooser = fit_network(groups(likeness), _CHOOSER_WIDTH, _CHOOSING_WEIGHT)
+    confidence = fit_network(groups(agrees), _CONFIDENCE_WIDTH, 0)
     writer.tables = writer.tables._replace(chooser=chooser, confidence=confidence)
     summaries = [trial for trial in made if trial.is_summary]
     wanted = _WANTED_LENGTH * sum(len(words(trial.truth)) for trial in summaries if not trial.is_alone)

@@ -12,13 +12,12 @@ from solkin.writing.network import Floats, Network
 from solkin.writing.retrieval import Retriever
 
 _FEW = 4
-_HIDDEN = 32
-_STEPS = 2_500
+_RANKER_WIDTH, _RANKING_WEIGHT = 32, 3
+_STEPS = 5_000
 _ROWS_IN_A_STEP = 2_048
-_RANKING_WEIGHT = 1.0
 
 
-def fit_network(groups: Sequence[tuple[Floats, Sequence[float]]], hidden: int = _HIDDEN) -> Network:
+def fit_network(groups: Sequence[tuple[Floats, Sequence[float]]], hidden: int, ranking_weight: float) -> Network:
     """Predicts targets between 0 and 1. Each group is the features and targets of the candidates for one definition.
 
     Beside the plain error it minimises the error within each group, since that is what decides a choice.
@@ -35,7 +34,7 @@ def fit_network(groups: Sequence[tuple[Floats, Sequence[float]]], hidden: int = 
     torch.manual_seed(0)
     first, last = torch.nn.Linear(rows.shape[1], hidden), torch.nn.Linear(hidden, 1)
     optimiser = torch.optim.AdamW([*first.parameters(), *last.parameters()], lr=0.01, weight_decay=0.05)
-    steps = min(_STEPS, 100 + len(groups))
+    steps = min(_STEPS, 100 + len(groups) // 4)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.01, steps)
     for _ in range(steps):
         batch = torch.randint(len(groups), (min(len(groups), max(_ROWS_IN_A_STEP // width, 1)),))
@@ -43,7 +42,7 @@ def fit_network(groups: Sequence[tuple[Floats, Sequence[float]]], hidden: int = 
         errors = (last(first(inputs[batch]).tanh())[..., 0].sigmoid() - wanted[batch]) * mask
         within = (errors - errors.sum(1, keepdim=True) / mask.sum(1, keepdim=True)) * mask
         optimiser.zero_grad()
-        ((errors.square() + _RANKING_WEIGHT * within.square()).sum() / mask.sum()).backward()
+        ((errors.square() + ranking_weight * within.square()).sum() / mask.sum()).backward()
         optimiser.step()
         schedule.step()
     weight, bias, output, output_bias = (
@@ -63,4 +62,4 @@ def fit_ranker(retriever: Retriever, examples: Sequence[Example], barred: Sequen
         for offered in (found, chance.sample(found, chance.randint(1, min(len(found), _FEW)))) if found else ():
             targets = [likeness(other.comment.summary, example.comment.summary) for other in offered]
             groups.append((retriever.features(code, syntax, offered), targets))
-    return fit_network(groups)
+    return fit_network(groups, _RANKER_WIDTH, _RANKING_WEIGHT)

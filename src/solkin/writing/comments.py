@@ -32,13 +32,13 @@ class Comment(NamedTuple):
     """By the key of each slot."""
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=50_000)
 def split_name(name: str) -> tuple[str, ...]:
     """The words of an identifier or a text, in lower case: `_tokenURI` is `token` and `uri`."""
     return tuple([word.lower() for word in _WORD.findall(name)])
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """A rough stem, under which `minted`, `mints` and `mint` fall together."""
     for suffix in ("ing", "ies", "ied", "ed", "es", "s", "e", "y"):

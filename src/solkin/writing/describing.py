@@ -17,7 +17,7 @@ from solkin.writing.folder import encoder_spec
 from solkin.writing.guards import Guard
 from solkin.writing.relatives import open_relatives
 from solkin.writing.retrieval import Neighbour
-from solkin.writing.writer import BEAMS, Writer, load_writer
+from solkin.writing.writer import Writer, load_writer
 
 _BATCH = 1_000
 
@@ -49,8 +49,9 @@ def describe(
 def describe_with(writer: Writer, codes: Sequence[Code], neighbours: Sequence[list[Neighbour]]) -> list[str]:
     """One sentence for each definition, given its neighbours."""
     sentences = []
-    for code, near, found in zip(codes, neighbours, writer.summaries(codes, neighbours, BEAMS), strict=True):
-        best = writer.best(found, Guard(Evidence(code, Scope()), near, strict=False).summary, 0)
+    for code, near, found in zip(codes, neighbours, writer.summaries(codes, neighbours), strict=True):
+        guard = Guard(Evidence(code, Scope()), near, strict=False)
+        best = writer.best(found, guard.summary, None, guard.without_strangers)
         from_name = " ".join(split_name(code.name or "")) or code.kind
         sentences.append(capitalised(best.text if isinstance(best, Sentence) else from_name))
     return sentences

@@ -13,7 +13,6 @@ from solkin.solidity.code import Code
 from solkin.solidity.definitions import Unit
 from solkin.solidity.natspec import comment_of, with_gaps
 from solkin.solidity.sequences import NODE_TYPES, Sequence
-from solkin.solidity.signatures import signature
 from solkin.solidity.tokens import NAME_START
 from solkin.writing.comments import Comment, read_comment, split_name, stem
 
@@ -78,24 +77,24 @@ def code_key(code: Code) -> bytes:
     return blake2b("".join(masked).lower().encode(), digest_size=12).digest()
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=50_000)
 def word_terms(text: str) -> tuple[int, ...]:
     """The term of each word in an identifier, a string or a sentence."""
     return tuple([crc32(stem(word).encode()) % BODY_TERMS for word in split_name(text)])
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=5_000)
 def profile(code: Code) -> Profile:
     tokens = code.tokens
     distinct = frozenset(tokens)
     name = code.name or code.kind
     terms = {term for token in distinct for term in _token_terms(token)}
     terms.update(_name_terms([f"{code.kind} {''.join(split_name(name))}", *map(stem, split_name(name))]))
-    header = frozenset(tokens[: signature(code).body])
+    header = frozenset(tokens[: tokens.index("{") if "{" in distinct else -1])
     return Profile(tokens[:COMPARED_LENGTH], distinct, header, frozenset(word_terms(name)), frozenset(terms))
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=50_000)
 def _token_terms(token: str) -> tuple[int, ...]:
     if token in KEYWORDS or not (token[0] in NAME_START or token[0] in "\"'"):
         return ()

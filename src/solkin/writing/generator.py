@@ -12,6 +12,13 @@ from solkin.parallel import processors
 from solkin.writing.prompts import MAX_SENTENCE_TOKENS, Prompter, Recipe
 
 _BATCH = 16
+_REPEATED_TOKENS = 6
+
+
+class Search(NamedTuple):
+    beams: int
+    drafts: int
+    """The search goes on until it has this many. The later ones are the longer."""
 
 
 class Draft(NamedTuple):
@@ -32,7 +39,7 @@ class Generator:
         self._pieces = {number: piece for piece, number in self._ids.items()}
 
     def drafts(
-        self, sources: Sequence[list[int]], beams: int, prefixes: Sequence[list[int]] | None = None
+        self, sources: Sequence[list[int]], search: Search, prefixes: Sequence[list[int]] | None = None
     ) -> list[list[Draft]]:
         """For each source, the likeliest texts that follow its prefix, up to the next bar."""
         starts = prefixes or [[]] * len(sources)
@@ -40,11 +47,13 @@ class Generator:
             [self._spelled(source) for source in sources],
             [self._spelled(prefix) for prefix in prefixes] if prefixes else None,
             max_batch_size=_BATCH,
-            beam_size=beams,
-            num_hypotheses=beams,
+            beam_size=search.beams,
+            num_hypotheses=search.drafts,
+            patience=search.drafts / search.beams,
             length_penalty=0,
             end_token=[self.prompter.bar],
             disable_unk=True,
+            no_repeat_ngram_size=0 if prefixes else _REPEATED_TOKENS,
             min_decoding_length=2,
             max_decoding_length=MAX_SENTENCE_TOKENS + max(map(len, starts), default=0),
             return_scores=True,

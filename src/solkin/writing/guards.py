@@ -19,14 +19,16 @@ from solkin.writing.slots import Slot, slots
 from solkin.writing.vocabulary import is_grounded
 
 _NEAR_COPY = 0.6
-_DIRECTIVE = re.compile(r"-(?:disable|enable|ignore|skip)\b|\b(?:forge|forgefmt|solkin|slither|solhint)\b|://|#", re.I)
+_DIRECTIVE = re.compile(r"-(?:disable|enable|ignore|skip)\b|\b(?:forge|forgefmt|solkin|slither|solhint)\b|://|^#", re.I)
 _TERM = re.compile(r"[\w$]+(?:\.\d+)?")
+_TOKEN_NAME = re.compile(r"Tokens?$")
+_ARTICLE = re.compile(r"\ban? (?=(\w))")
 _IDENTIFIER = re.compile(r"_|[a-z][A-Z]")
 _NAME_LIKE = re.compile(r"\d|(?<!^)[A-Z]")
 _DANGLING = re.compile(
     r"(?:[,(:/=-]|\b(?:(?-i:a)|an|and|or|the|if|when|that|which|whether|its|their|given|only))$", re.I
 )
-_STUTTER = re.compile(r"\b(\w+(?: \w+){0,2}),? (?:and |or |of |of the |to |to the )?\1\b", re.I)
+_STUTTER = re.compile(r"\b(\w+(?: \w+){0,2}),? (?:and |or |of |of the |to |to the )?\1\b(?<!to to)(?<!from from)", re.I)
 _RESTRICTION = re.compile(
     r"\bonly|\brestrict|\b(?:allows?|lets?|enables?|permits?)\b|\b(?:can|may)\b"
     r"|\b(?:called|callable|used|set|executed|invoked) by\b|\bfor (?:the )?\w+ to\b|^\W*\w+ (?:function|method)\b"
@@ -46,6 +48,7 @@ _CALLER_PROMISE = re.compile(
     r"(?:if called by any \w+ other than|if (?:the )?(?:caller|sender) is not) (?:the )?([\w ]+)"
 )
 _FROM_SOMEONE = re.compile(r"\bfrom (?:the |an? )?(?:\w+ )?(?:account|user|address)")
+_EFFECTS = frozenset({"=", "+=", "-=", "delete", "emit", "new"})
 _OPENINGS = {
     "event": re.compile(r"(?:an? |this )?(?:emit|fired|log|triggered|event\b)"),
     "error": re.compile(r"(?:throw|revert|raised|error\b|indicates)"),
@@ -86,7 +89,27 @@ class Guard:
             return "it repeats itself"
         return None
 
+    def without_strangers(self, sentence: str) -> Iterator[str]:
+        """The sentence with each name that the code lacks left out, if all of them merely qualify a noun."""
+        mended = sentence
+        for match in reversed(list(self._strangers(sentence))):
+            head, tail = mended[: match.start()], mended[match.end() :]
+            noun = re.match(r" ([A-Za-z]+)", tail)
+            if match[0][0].isdigit() or not head.endswith(" "):
+                return
+            if noun and stem(noun[1].lower()) not in known.FUNCTION_WORDS:
+                mended = head + tail[1:]
+            elif common := _TOKEN_NAME.search(match[0]):
+                mended = head + common[0].lower() + tail
+            else:
+                return
+        if mended != sentence:
+            yield _ARTICLE.sub(lambda match: "an " if match[1][0] in "aeio" else "a ", mended)
+
     def _grounding(self, sentence: str) -> str | None:
+        return next((f"`{match[0]}` is not in the code" for match in self._strangers(sentence)), None)
+
+    def _strangers(self, sentence: str) -> Iterator[re.Match[str]]:
         words = self._words
         every_word = self._strict and not self._is_vouched_for(sentence)
         for match in _TERM.finditer(sentence):
@@ -94,7 +117,7 @@ class Guard:
             if term[0].isdigit() or term.lower() in known.NUMBERS:
                 grounded = self._has_number(term.lower())
             elif _IDENTIFIER.search(term) and not term[:-1].isupper():
-                grounded = comment_key(term) in self._identifiers
+                grounded = comment_key(term) in self._identifiers or (not self._strict and stems(term) <= words)
             else:
                 parts = stems(term.lower())
                 is_name = _NAME_LIKE.search(term) or (match.start() and term[0].isupper()) or parts & known.COINS
@@ -102,8 +125,7 @@ class Guard:
                     p in known.NEUTRAL or is_grounded(p, words) for p in parts
                 )
             if not grounded and comment_key(term) not in self._own_identifiers:
-                return f"`{term}` is not in the code"
-        return None
+                yield match
 
     def _claims(self, sentence: str) -> str | None:
         if self._code.kind in ("event", "error"):
@@ -135,11 +157,9 @@ class Guard:
         evidence = self.evidence
         named = stems(re.sub(r"(?:zero|null) address|address\(0\)", "nulladdress", condition))
         named -= known.NEUTRAL | known.NEGATIONS | known.CHECKING | stems("account") | set(filter(str.isdigit, named))
-        if (
-            not evidence.checked
-            or self._has_dropped_a_check
-            or not all(is_grounded(w, evidence.checked) for w in named)
-        ):
+        missing = {word for word in named if not is_grounded(word, evidence.checked)}
+        is_doubtful = missing and (missing == named or stem("nulladdress") in missing or self._has_dropped_a_check)
+        if not evidence.checked or is_doubtful or (self._strict and (missing or self._has_dropped_a_check)):
             return "it promises a check that the code does not make"
         if self._strict and not self._is_vouched_for(sentence):
             who = _CALLER_PROMISE.fullmatch(condition.strip())
@@ -165,11 +185,8 @@ class Guard:
         kind, name = self._code.kind, set(self._name)
         if not _OPENINGS[kind].match(text) if kind in _OPENINGS else text.startswith(("emitted", "fired", "thrown")):
             return f"it is not said of {'an' if kind in _OPENINGS else 'a'} {kind}"
-        if (
-            said[0] in stems("return get check") - name
-            and known.CHANGING.intersection(self._name[:1])
-            and self._changes
-        ):
+        acts = known.CHANGING.intersection(self._name[:1]) or not _EFFECTS.isdisjoint(self._code.tokens)
+        if said[0] in stems("return get check") - name and acts and self._changes and self._name[:1] != ["get"]:
             return "it does not say what the function does"
         if kind != "modifier" and known.NEGATIONS.isdisjoint(name) != known.NEGATIONS.isdisjoint(said):
             return "it adds or drops a negation"

@@ -15,7 +15,7 @@ _WORD = re.compile(r"'s\b|\w+(?:[-/.]\w+)*|[^\w\s]")
 _RECALL_WEIGHT = 1.2**2
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=10_000)
 def words(sentence: str) -> tuple[str, ...]:
     return (*map(stem, _WORD.findall(sentence.lower())), ".")
 

@@ -114,8 +114,12 @@ class Library:
     def _whitened(self) -> tuple[Callable[[NDArray[np.floating]], Floats], Floats]:
         parts = [shelf.vectors for shelf in self._shelves if shelf.vectors is not None]
         whiten = _whitening(np.concatenate([part[:: 1 + len(self) // _MOST_TO_WHITEN] for part in parts]))
-        step = _MOST_TO_WHITEN
-        return whiten, np.concatenate([whiten(part[i : i + step]) for part in parts for i in range(0, len(part), step)])
+        whitened = np.empty((len(self), whiten(parts[0][:1]).shape[1]), np.float32)
+        for part, start in zip(parts, self._starts, strict=False):
+            for i in range(0, len(part), _EMBEDDING_BATCH):
+                block = part[i : i + _EMBEDDING_BATCH]
+                whitened[start + i : start + i + len(block)] = whiten(block)
+        return whiten, whitened
 
 
 def _whitening(sample: NDArray[np.floating]) -> Callable[[NDArray[np.floating]], Floats]:

@@ -4,14 +4,17 @@ import re
 from collections.abc import Sequence
 
 from solkin.writing import vocabulary as known
-from solkin.writing.comments import split_name, stem
+from solkin.writing.comments import split_name, stem, stems
 from solkin.writing.slots import Slot
 from solkin.writing.vocabulary import is_grounded
 
-_NUMERIC = re.compile(r"u?int\d*|bytes\d+")
+_NUMERIC = re.compile(r"u?int\d*$")
+_PLAIN = (known.NEUTRAL | stems("success successful")) - stems(
+    "contract function method modifier call one another other"
+)
 _BOOL = re.compile("bool")
 _TYPES_OF_WORD = {
-    "address": re.compile(r"address|[A-Z]"),
+    "address": re.compile(r"(?:address|I[A-Z]\w+|\w*(?:ERC\d+|Token))$"),
     "amount": _NUMERIC,
     "number": _NUMERIC,
     "true": _BOOL,
@@ -34,8 +37,15 @@ def slot_fault(sentence: str, slot: Slot, others: Sequence[Slot], function: Sequ
         return "it describes another type"
     if known.contradicts(said, own) or known.contradicts(said, function):
         return "it says the opposite of the name"
+    near_words = {*own, *function, *(stem(word) for word in split_name(slot.type))}
+    is_contract = bool(_TYPES_OF_WORD["address"].match(slot.type)) and slot.type != "address"
+    allowed = _PLAIN | ({stem("contract"), "address"} if is_contract else set())
+    if stray := [word for word in said if word not in allowed and not is_grounded(word, near_words)]:
+        return f"`{stray[0]}` is in neither its name nor the definition's"
     if not own:
-        return "nothing says which value this is" if slot.is_one_of_several else None
+        left_out = [word for word in function if word not in known.NEUTRAL and not is_grounded(word, {*said})]
+        is_unclear = slot.is_one_of_several or (left_out and slot.type != "bool")
+        return "nothing says which value this is" if is_unclear else None
     for near, far in ((known.SENDING_SIDE, known.RECEIVING_SIDE), (known.RECEIVING_SIDE, known.SENDING_SIDE)):
         # `to` and `from` take a side only where they end the sentence: "the address to send from".
         sides = {word for word in said if word not in ("to", "from")} | {*said[-1:]}

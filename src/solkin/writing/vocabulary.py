@@ -73,6 +73,7 @@ user account < addr wallet who holder usr caller beneficiary recipient member
 address < addr account user wallet
 amount number < uint256 uint amt num count balance total supply value
 held hold < balance
+pay paid <
 index position idx <
 maximum max limit <
 minimum min <

@@ -1,7 +1,7 @@
 """The trained writer: drafts sentences, ranks them with retrieved ones, and keeps the best that passes the guard."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from solkin.writing.authors import Answer, Sentence, Task
 from solkin.writing.choosing import Candidates, Retrieved, candidates
 from solkin.writing.comments import comment_key, printable
 from solkin.writing.folder import CARD, MODEL, SHIPPED, Card, Tables, read_folder
-from solkin.writing.generator import Generator
+from solkin.writing.generator import Draft, Generator, Search
 from solkin.writing.guards import shortened
 from solkin.writing.likeness import words
 from solkin.writing.network import Floats
@@ -20,14 +20,18 @@ from solkin.writing.prompts import shown
 from solkin.writing.retrieval import Neighbour
 from solkin.writing.slots import Slot
 
-BEAMS = 4
-# A comment must pass a stricter guard than a description, so it needs more drafts to choose from.
-COMMENT_BEAMS = 8
-PAPER_BEAMS = 10
+_PLAIN, _PAPER = Search(4, 4), Search(10, 10)
+# Without examples the first drafts are too short, and a comment's stricter guard needs more to choose from.
+_THOROUGH = Search(4, 12)
+_DETAILS = Search(4, 8)
 
 _RETURNS = re.compile(r"^[Rr]eturns? (?=\S+ \S)")
+# A slot can always fall back on its name, so a sentence for it must be more likely right than not.
+_LEAST_FOR_DETAIL = 0.5
 _LONGEST_REWARDED = 25
-_SHORTENED_WORTH = 0.85
+_MENDED_WORTH, _SHORTENED_WORTH = 0.95, 0.85
+
+Forms = Callable[[str], Iterable[str]]
 
 
 class Writer:
@@ -35,14 +39,24 @@ class Writer:
         self.folder, self.card, self.tables = folder, card, tables
         self._generator = Generator(folder / MODEL, card.recipe)
 
-    def summaries(self, codes: Sequence[Code], neighbours: Sequence[list[Neighbour]], beams: int) -> list[Candidates]:
-        sources = list(map(self._generator.prompter.source, codes, neighbours))
-        drafts = self._generator.drafts(sources, PAPER_BEAMS if self.card.recipe == "paper" else beams)
+    def summaries(
+        self, codes: Sequence[Code], neighbours: Sequence[list[Neighbour]], thorough: bool = False
+    ) -> list[Candidates]:
+        searches = [self._search(found, thorough) for found in neighbours]
+        drafts: dict[int, list[Draft]] = {}
+        for search in set(searches):
+            rows = [row for row, own in enumerate(searches) if own == search]
+            sources = [self._generator.prompter.source(codes[row], neighbours[row]) for row in rows]
+            drafts |= zip(rows, self._generator.drafts(sources, search), strict=True)
         retrieved = ([Retrieved(example.comment.summary, fit) for example, fit in found] for found in neighbours)
         return [
-            candidates(code, None, drafted, known, self.tables.weights)
-            for code, drafted, known in zip(codes, drafts, retrieved, strict=True)
+            candidates(codes[row], None, drafts[row], known, self.tables.weights) for row, known in enumerate(retrieved)
         ]
+
+    def _search(self, neighbours: list[Neighbour], thorough: bool) -> Search:
+        if self.card.recipe == "paper":
+            return _PAPER
+        return _THOROUGH if thorough or not shown(neighbours, self.card.recipe) else _PLAIN
 
     def details(self, requests: Sequence[tuple[Code, list[Neighbour], str, Slot]]) -> list[Candidates]:
         """For each definition, its neighbours, its summary and one of its slots."""
@@ -52,7 +66,7 @@ class Writer:
         return [
             candidates(code, slot, drafts, _retrieved_details(neighbours, slot), self.tables.weights)
             for (code, neighbours, _, slot), drafts in zip(
-                requests, self._generator.drafts(sources, BEAMS, prefixes), strict=True
+                requests, self._generator.drafts(sources, _DETAILS, prefixes), strict=True
             )
         ]
 
@@ -61,18 +75,26 @@ class Writer:
         if self.card.recipe == "paper":
             return np.linspace(1, 0.5, len(found.texts), dtype=np.float32)
         lengths = np.array([min(len(words(text)), _LONGEST_REWARDED) for text in found.texts], np.float32)
-        return self.tables.chooser(found.features) + np.float32(self.card.length_bonus) * lengths
+        bonus = self.card.length_bonus if found.drafted <= _PLAIN.drafts else 0
+        return self.tables.chooser(found.features) + np.float32(bonus) * lengths
 
-    def best(self, found: Candidates, fault: Callable[[str], str | None], least: float) -> Sentence | str:
-        """The best candidate that has no fault and at least this confidence, or else why there is none."""
+    def best(
+        self, found: Candidates, fault: Callable[[str], str | None], least: float | None, mend: Forms = lambda _: ()
+    ) -> Sentence | str:
+        """The best candidate that has no fault, or else why there is none.
+
+        With a `least` confidence it is for a comment, where being right counts for more than being complete.
+        """
         if not found.texts:
             return "the model wrote nothing"
-        scores, confidences = self.scores(found), self.tables.confidence(found.features).tolist()
-        whole = [(-score, i, False) for i, score in enumerate(scores.tolist())]
+        sure = self.tables.confidence(found.features)
+        scores = self.scores(found) if least is None else self.tables.chooser(found.features) * np.sqrt(sure)
+        confidences, least = sure.tolist(), least or 0
+        forms = enumerate(((1, _whole), (_MENDED_WORTH, mend), (_SHORTENED_WORTH, shortened)))
+        tries = [(-score * worth, i, n, way) for n, (worth, way) in forms for i, score in enumerate(scores.tolist())]
         refusal = None
-        for _, i, cut in sorted(whole + [(score * _SHORTENED_WORTH, i, True) for score, i, _ in whole]):
-            text = printable(found.texts[i])
-            for form in shortened(text) if cut else [text]:
+        for _, i, _, way in sorted(tries):
+            for form in way(printable(found.texts[i])):
                 reason = fault(form)
                 if not reason and confidences[i] >= least:
                     return Sentence(form, round(confidences[i], 3), "model" if i < found.drafted else "retrieved")
@@ -88,13 +110,15 @@ class Writer:
         wanted = list(_slots_to_describe(tasks, answers))
         requests = [(task.code, answer.drew_on, summary, slot) for task, answer, summary, slot in wanted]
         for (task, answer, _, slot), each in zip(wanted, self.details(requests), strict=True):
-            best = self.best(each, partial(_detail_fault, task, answer, slot), self.card.least_confidence)
+            best = self.best(
+                each, partial(_detail_fault, task, answer, slot), max(self.card.least_confidence, _LEAST_FOR_DETAIL)
+            )
             if isinstance(best, Sentence):
                 answer.details[slot.key] = best._replace(text=_RETURNS.sub("", best.text))
         return answers
 
     def _summarise(self, tasks: Sequence[Task]) -> list[Answer]:
-        found = self.summaries([task.code for task in tasks], [task.neighbours for task in tasks], COMMENT_BEAMS)
+        found = self.summaries([task.code for task in tasks], [task.neighbours for task in tasks], thorough=True)
         answers = []
         for task, each in zip(tasks, found, strict=True):
             best = self.best(each, task.guard.summary, self.card.least_confidence)
@@ -112,6 +136,10 @@ def load_writer(folder: str | Path | None = None) -> Writer:
 @lru_cache(maxsize=2)
 def _open(folder: Path, _version: int) -> Writer:
     return Writer(folder, *read_folder(folder))
+
+
+def _whole(text: str) -> list[str]:
+    return [text]
 
 
 def _slots_to_describe(tasks: Sequence[Task], answers: list[Answer]) -> Iterator[tuple[Task, Answer, str, Slot]]:
