@@ -19,6 +19,7 @@ from solkin.solidity.code import Code
 _FAMILIES_TRIED = 4
 _LEAST_SHARED = 0.2
 _LEAST_TELLING = 30
+_TWIN = 0.9
 # What a member adds to an edition's score if it has the same name or shape, the same shape, both, and the same text.
 _CREDITS = (0.4, 0.4, 0.1, 0.1)
 _MEMBER_COST = 0.6
@@ -54,18 +55,24 @@ def _identical_edition(atlas: Atlas, codes: Sequence[Code]) -> Edition | None:
 def _candidates(atlas: Atlas, name: str | None, codes: Sequence[Code]) -> list[Family]:
     """Families of the same name, and those that have most in common with the group."""
     total = sum(code.size for code in codes)
+    long = [(atlas.families_with_shape(code.shape), code.size) for code in codes if code.is_substantial]
+    same = [(form.family_numbers, form.size) for code in codes if (form := atlas.with_exact(code.exact))]
+    # Most contracts are their authors' own, which shows before the shapes of their small members are worked out.
+    unknown = sum(size for holders, size in long if not len(holders))
+    has_evidence = any(len(holders) for holders, _ in long) or sum(size for _, size in same) >= _LEAST_TELLING
+    if unknown > (1 - _LEAST_SHARED if has_evidence else 1 - _TWIN) * total:
+        return atlas.families_named(name)
     nearest_size = np.minimum(np.maximum(total, atlas.family_sizes[0]), atlas.family_sizes[1])
 
     def tally(holdings: list[tuple[NDArray[Any], int]]) -> NDArray[Any]:
         numbers, weights = zip(*holdings, (np.zeros(0, int), 0), strict=True)
-        spread = np.repeat(weights, list(map(len, numbers)))
+        spread = np.array(weights, float).repeat(list(map(len, numbers)))
         return np.bincount(np.concatenate(numbers), spread, len(nearest_size))
 
     shaped = tally([(atlas.families_with_shape(code.shape), code.size) for code in codes])
-    telling = tally([(atlas.families_with_shape(code.shape), code.size) for code in codes if code.is_substantial])
-    exact = tally([(form.family_numbers, form.size) for code in codes if (form := atlas.with_exact(code.exact))])
+    telling, exact = tally(long), tally(same)
     # Small members share their shapes with everything, so they count only when they are nearly all there is.
-    is_twin = (shaped >= 0.9 * total) & (np.abs(nearest_size - total) < 0.1 * total)
+    is_twin = (shaped >= _TWIN * total) & (np.abs(nearest_size - total) < 0.1 * total)
     is_kin = (np.maximum(exact, telling) >= _LEAST_TELLING) & (
         shaped >= _LEAST_SHARED * np.maximum(total, nearest_size)
     )

@@ -11,8 +11,7 @@ from solkin.bugs.conditions import label
 from solkin.bugs.fragments import body, subject
 from solkin.bugs.signatures import Bug, Pattern
 from solkin.solidity.code import Code
-from solkin.solidity.runs import Runs
-from solkin.solidity.words import MEMBER, MESSAGE, NAME_MARKS
+from solkin.solidity.runs import Runs, letters
 
 _RUN = 5
 _RUNS_PER_FORM = 24
@@ -28,8 +27,9 @@ class Sieve:
         self._partial = _PartialSieve([entry for entry in entries if entry[1].partial or not entry[1].vulnerable])
 
     def candidates(self, codes: Sequence[Code]) -> list[list[_Entry]]:
-        whole = self._whole.candidates(codes)
-        return [found + self._partial.candidates(code) for code, found in zip(codes, whole, strict=True)]
+        runs = Runs(codes)
+        both = zip(codes, self._whole.candidates(runs, len(codes)), runs.letters(), strict=True)
+        return [found + self._partial.candidates(label(code), text) for code, found, text in both]
 
 
 class _WholeSieve:
@@ -53,8 +53,8 @@ class _WholeSieve:
         self._is_known = np.zeros(1 << 18, bool)
         self._is_known[self._hashes >> 14] = True
 
-    def candidates(self, codes: Sequence[Code]) -> list[list[_Entry]]:
-        hashes, owners = Runs(codes).hashes(_RUN, blind=True)
+    def candidates(self, runs: Runs, count: int) -> list[list[_Entry]]:
+        hashes, owners = runs.hashes(_RUN, blind=True)
         maybe = self._is_known[hashes >> 14]
         pairs = np.unique(owners[maybe] << 32 | hashes[maybe])
         first, last = (np.searchsorted(self._hashes, pairs.astype(np.uint32), side) for side in ("left", "right"))
@@ -62,21 +62,10 @@ class _WholeSieve:
         postings = np.arange(counts.sum()) + np.repeat(first - np.cumsum(counts) + counts, counts)
         pairs, hits = np.unique(np.repeat(pairs >> 32, counts) << 32 | self._forms[postings], return_counts=True)
         pairs = pairs[hits >= self._needs[pairs & 0xFFFFFFFF]]
-        found: list[list[_Entry]] = [[] for _ in codes]
+        found: list[list[_Entry]] = [[] for _ in range(count)]
         for pair in np.unique(pairs >> 32 << 32 | self._entry_of[pairs & 0xFFFFFFFF]).tolist():
             found[pair >> 32].append(self._entries[pair & 0xFFFFFFFF])
         return found
-
-
-class _Alphabet(dict[str, str]):
-    """One character for each word, and one for each class of name, so that statements are substrings."""
-
-    def __missing__(self, word: str) -> str:
-        is_blank = word.startswith((*NAME_MARKS, MESSAGE)) and not word.startswith(MEMBER)
-        if len(self) > 100_000:
-            self.clear()
-        self[word] = letter = word[0] if is_blank else chr(0x80 + hash("0" if word in ("0x0", "0x00") else word) % 0x80)
-        return letter
 
 
 def _globs(pattern: Pattern) -> str:
@@ -90,10 +79,9 @@ class _PartialSieve:
     """By name where a pattern says which, and then by its statements with the names blanked out: all must be there."""
 
     def __init__(self, entries: list[_Entry]) -> None:
-        self._letter = _Alphabet().__getitem__
         self._needles = {
             entry: [
-                [self._spell(subject(s)) for i in body(form) if (s := form.statements[i]).kind != "revert"]
+                [letters(subject(s)) for i in body(form) if (s := form.statements[i]).kind != "revert"]
                 for form in entry[1].vulnerable
             ]
             for entry in entries
@@ -103,26 +91,21 @@ class _PartialSieve:
         self._any_glob = re.compile("|".join(self._distinct_globs))
         self._entries_for = cache(self._fitting_entries)
 
-    def _spell(self, words: Sequence[str]) -> str:
-        return "".join(map(self._letter, words))
-
     def _fitting_entries(
         self, globs: tuple[str, ...]
-    ) -> tuple[list[_Entry], dict[str, list[tuple[_Entry, list[str]]]]]:
+    ) -> tuple[list[_Entry], dict[bytes, list[tuple[_Entry, list[bytes]]]]]:
         """Of the patterns open to a name that fits `globs`: those without forms, and the rest by longest needle."""
         plain: list[_Entry] = []
-        keyed: dict[str, list[tuple[_Entry, list[str]]]] = {}
+        keyed: dict[bytes, list[tuple[_Entry, list[bytes]]]] = {}
         for entry, forms in self._needles.items():
             if self._globs[entry] in ("", *globs):
                 plain += [] if forms else [entry]
                 for needles in forms:
-                    keyed.setdefault(max(needles, key=len, default=""), []).append((entry, needles))
+                    keyed.setdefault(max(needles, key=len, default=b""), []).append((entry, needles))
         return plain, keyed
 
-    def candidates(self, code: Code) -> list[_Entry]:
-        name = label(code)
+    def candidates(self, name: str, text: bytes) -> list[_Entry]:
         globs = [glob for glob in self._distinct_globs if re.match(glob, name)] if self._any_glob.match(name) else []
         plain, keyed = self._entries_for(tuple(globs))
-        text = self._spell(code.content)
         held = (pair for key in filter(text.__contains__, keyed) for pair in keyed[key])
         return [*plain, *dict.fromkeys(entry for entry, needles in held if all(map(text.__contains__, needles)))]

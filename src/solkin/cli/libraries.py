@@ -43,10 +43,10 @@ def fetch(
     names: Annotated[list[str] | None, typer.Argument(metavar="[NAME...]", help="By default, all of them.")] = None,
 ) -> None:
     """Download the libraries' sources with your npm client, so that scans show real diffs."""
-    from solkin.atlas import fetched
+    from solkin.atlas import fetching
 
     with common.progress("Fetching") as update:
-        count = fetched.fetch(names or [], update)
+        count = fetching.fetch(names or [], update)
     typer.echo(f"Fetched {counted(count, 'release')}." if count else "Nothing new to fetch.")
 
 
