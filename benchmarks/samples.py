@@ -1,4 +1,4 @@
-"""Draws results from a corpus for labelling: python -m benchmarks.samples {modified,findings} FOLDER
+"""Draws results from a corpus for labelling: python -m benchmarks.samples FOLDER
 
 Run `solkin libraries fetch` first, so that each modified function comes with its diff.
 """
@@ -29,7 +29,8 @@ def show_modified(report: Report, count: int, chance: random.Random, width: int)
     for number, (definition, origin) in enumerate(chance.sample(modified, count), 1):
         print(f"\n{number}. {Path(definition.file).name}:{definition.line} {definition.contract}.{definition.name}")
         print(f"   from {origin.package} {origin.contract}.{origin.name}: {[c.kind for c in origin.changes][:6]}")
-        print("  ", " ".join((origin.diff or source(definition, report)).replace("\n", " |").split())[:width])
+        marked = (" ".join(line.split()) for line in (origin.diff or "").splitlines() if line[0] != " ")
+        print("  ", source(definition, report)[:width], "\n  ", " | ".join(marked)[:width])
 
 
 def show_findings(report: Report, count: int, chance: random.Random, width: int) -> None:
@@ -37,19 +38,20 @@ def show_findings(report: Report, count: int, chance: random.Random, width: int)
     print(f"{len(report.files):,} files", *(f"{number:6,} {bug}" for bug, number in files.most_common()), sep="\n")
     for number, finding in enumerate(chance.sample(report.failing("low", unused=True), count), 1):
         print(f"\n{number}. {Path(finding.file).name}:{finding.line} {finding.contract}.{finding.name} {finding.id}")
-        print("  ", source(finding, report)[:width])
+        print("  ", source(finding, report)[:width], "\n  ", " | ".join(finding.code)[:width])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["modified", "findings"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--width", type=int, default=600, help="characters of code to show")
     arguments = parser.parse_args()
-    show = show_modified if arguments.what == "modified" else show_findings
-    show(solkin.scan(arguments.folder), arguments.count, random.Random(arguments.seed), arguments.width)
+    report = solkin.scan(arguments.folder)
+    print(Counter(file.status for file in report.files), *(f for f in report.files if f.status != "read"), sep="\n")
+    for show in (show_modified, show_findings):
+        show(report, arguments.count, random.Random(arguments.seed), arguments.width)
 
 
 if __name__ == "__main__":

@@ -141,3 +141,19 @@ def test_the_wheel_scans_outside_the_checkout_without_torch(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     output = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=environment, text=True)
     assert output.split() == [str(tmp_path / "site/solkin/__init__.py"), "True", "2"]
+
+
+def test_a_closed_pipe_ends_the_run_quietly():
+    command = [sys.executable, "-m", "solkin", "scan", EXAMPLES]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_help_imports_nothing_heavy():
+    profile = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "solkin", "--help"], capture_output=True, text=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in profile.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numpy", "tree_sitter", "sklearn", "torch", "ctranslate2", "onnxruntime"}

@@ -20,6 +20,7 @@ _FAMILIES_TRIED = 4
 _LEAST_SHARED = 0.2
 _LEAST_TELLING = 30
 _TWIN = 0.9
+_LEAST_DECLARATION = 15
 # What a member adds to an edition's score if it has the same name or shape, the same shape, both, and the same text.
 _CREDITS = (0.4, 0.4, 0.1, 0.1)
 _MEMBER_COST = 0.6
@@ -33,7 +34,7 @@ _LEAST_SHAPE_WITH_BODIES, _LEAST_SHAPE_WITHOUT = 40, 100
 
 def recognise(atlas: Atlas, name: str | None, codes: Sequence[Code], hints: Iterable[Family] = ()) -> Match | None:
     """The edition that a group is a copy of, changed or not. `hints` replace the search for candidates."""
-    if (edition := _identical_edition(atlas, codes)) and (name or any(code.is_substantial for code in codes)):
+    if (edition := _identical_edition(atlas, codes)) and (name or _is_distinctive(codes)):
         return Match(edition, dict(enumerate(edition.forms)), is_whole=True, releases=edition.releases)
     families = [f for f in list(hints) or _candidates(atlas, name, codes) if (f.name is None) == (name is None)]
     scored = [(*_best_editions(family, name, codes), family) for family in families]
@@ -43,6 +44,11 @@ def recognise(atlas: Atlas, name: str | None, codes: Sequence[Code], hints: Iter
         if _is_convincing(match, name, codes):
             return match
     return None
+
+
+def _is_distinctive(codes: Sequence[Code]) -> bool:
+    """Whether file-level definitions that equal a library's are unlikely to do so by chance."""
+    return any(code.is_substantial or (not code.has_body and code.size >= _LEAST_DECLARATION) for code in codes)
 
 
 def _identical_edition(atlas: Atlas, codes: Sequence[Code]) -> Edition | None:

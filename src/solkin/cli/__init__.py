@@ -18,13 +18,10 @@ def main() -> None:
         atexit.register(gc.freeze)  # spares the interpreter's last collection, which would visit every object
     from solkin.cli.common import app, complain
 
-    for module in pkgutil.iter_modules(__path__):
+    for module in sorted(pkgutil.iter_modules(__path__), key=lambda module: module.name != "scan"):
         import_module(f"{__name__}.{module.name}")
     try:
         app(prog_name="solkin")
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # so that the flush at exit is quiet
-        sys.exit(141)
     except (SolkinError, OSError) as error:
         complain("error", str(error))
         sys.exit(2)

@@ -94,9 +94,13 @@ def in_colour(output: Path | None) -> bool:
 def write_result(text: str, output: Path | None) -> None:
     if output:
         output.write_text(text, "utf-8", "backslashreplace")
-    else:
+        return
+    try:
         sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "backslashreplace"))
         sys.stdout.flush()
+    except BrokenPipeError:  # Typer would exit with 1, which means findings
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # so that the flush at exit is quiet
+        raise typer.Exit(141) from None
 
 
 @contextmanager
