@@ -128,6 +128,23 @@ def test_arithmetic_is_checked_from_0_8_outside_unchecked_and_by_safemath(tmp_pa
     assert found(tmp_path, with_member(safe)) == set()
 
 
+@pytest.mark.parametrize(
+    ("pragma", "importer", "wraps"),
+    [
+        (">=0.6.0 <0.8.0", None, True),
+        (">=0.6.0", None, True),
+        (">=0.6.0 <0.9.0", None, False),
+        (">=0.6.0 <0.9.0", "0.7.6", True),
+        (">=0.6.0", "^0.8.0", False),
+    ],
+)
+def test_the_compiler_is_told_from_all_the_pragmas(tmp_path, pragma, importer, wraps):
+    write(tmp_path, {"Chip.sol": with_member(MINT % "", TOKEN.replace("^0.4.24", pragma))})
+    if importer:
+        write(tmp_path, {"Top.sol": f'pragma solidity {importer}; import "./Chip.sol"; contract Top is Chip {{}}'})
+    assert bool(solkin.scan(tmp_path).findings) == wraps
+
+
 def test_a_negated_comparison_is_not_the_comparison(tmp_path):
     assert (
         found(tmp_path, replaced(TOKEN, "require(msg.sender == boss);", "if (!(msg.sender == boss)) revert();"))

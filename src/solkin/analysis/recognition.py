@@ -175,11 +175,17 @@ def _is_convincing(match: Match, name: str | None, codes: Sequence[Code]) -> boo
         elif code.has_body and form.shape == code.shape:
             support += code.size / 2
     share, share_upstream = kept / max(size, 1), kept_upstream / max(size_upstream, 1)
+    is_interface = not any(code.has_body for code in codes)
+    if is_interface and match.family.library.rank > 1:
+        # Later libraries each carry their own IERC20 or IWETH, and are not where anyone else's came from.
+        is_first = match.family.atlas.families_named(match.family.name)[:1] in ([], [match.family])
+        if len(evidence) < 4 or not (is_first or (is_named and min(share, share_upstream) >= 0.9)):
+            return False
     if is_named:
         return max(share, share_upstream) >= 0.5 or min(share, share_upstream) >= 0.3
     if not evidence or sum(evidence) + support < max(_LEAST_EVIDENCE, 0.3 * kept):
         return False
-    if not any(code.has_body for code in codes):  # unrelated interfaces often share a few signatures
+    if is_interface:  # unrelated interfaces often share a few signatures
         return len(evidence) > 3 and (min(share, share_upstream) >= 0.7 or (share >= 0.9 and len(evidence) > 5))
     is_trimmed = share >= 0.8 and share_upstream >= 0.25 and len(evidence) > 1
     is_extended = share_upstream >= 0.8 and share >= 0.25 and len(evidence) > 2

@@ -147,7 +147,10 @@ def _link(
 
     linked = [file for file, result in results.items() if result.has_suspects and (imports[file] or file in importers)]
     program = Program({file: unit(file) for file in closure(closure(linked, importers), imports)}, imports)
-    suspects = {file: scanner.finder.suspects(unit(file), traced(file).origins) for file in linked}
+    suspects = {}
+    for file in linked:
+        company = [unit(other) for edges in (imports, importers) for other in closure([file], edges)[1:]]
+        suspects[file] = scanner.finder.suspects(unit(file), traced(file).origins, company)
     # A finding about a whole contract can come from a base in another file, and so be new to its own.
     for file in linked:
         results[file].findings = []

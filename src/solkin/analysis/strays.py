@@ -18,7 +18,7 @@ _LEAST_SHAPE_ALONE = 45
 _CLOSE = 0.75
 _CLOSE_IF_SHORT, _SHORT = 0.82, 60
 _CLOSE_IF_RENAMED, _LEAST_IF_RENAMED = 0.9, 90
-_LEAST_BODY = 18
+_LEAST_BODY = 24
 _LEAST_NAMES_KEPT, _LEAST_SHARE_KEPT = 4, 0.6
 # Later libraries adapt earlier ones, so a near tie goes to the earlier.
 _RANK_PENALTY = 0.004
@@ -34,8 +34,10 @@ def is_close(form: Form, code: Code) -> bool:
         return False
     if code.size >= _SHORT:
         return likeness(form, code) >= _CLOSE - 0.03 * is_namesake
-    # Every library has its own `approve`; a short function is a later library's only if it is very near.
-    return likeness(form, code) >= _CLOSE_IF_SHORT - 0.03 * is_namesake + 0.08 * (form.families[0].library.rank > 1)
+    # Every library has its own `approve`, so a short function is a later library's only if it keeps all its names.
+    if form.families[0].library.rank > 1 and kept < len(form.names):
+        return False
+    return likeness(form, code) >= _CLOSE_IF_SHORT - 0.03 * is_namesake
 
 
 def find_originals(atlases: Sequence[Atlas], codes: Sequence[Code]) -> dict[Code, Form]:

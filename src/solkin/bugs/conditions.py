@@ -5,7 +5,7 @@ Of the function and its file:
     named:a|b/2     its name fits a glob (`{contract}` is its contract's, in any case); `/2` or `/address,bool` says
                     how many parameters it has, or which
     within:A|B      its contract has that name, or is a copy of a library's that has
-    wrapping        arithmetic wraps there: the compiler may be older than 0.8, or the flaw is in `unchecked`
+    wrapping        arithmetic wraps there: the pragmas point to a compiler before 0.8, or the flaw is in `unchecked`
     constructed     its contract has a constructor
     public          it is public or external
     returns:bool    it returns just that type
@@ -21,7 +21,7 @@ Of some contract that is or inherits the function's:
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import pairwise
@@ -52,6 +52,8 @@ class Site:
     contract: Definition | None
     function: Definition
     origins: Origins
+    company: Sequence[Unit]
+    """The files that it is compiled with."""
 
 
 @dataclass(frozen=True)
@@ -125,14 +127,16 @@ def _within(site: Site, choices: tuple[str, ...]) -> bool:
 
 
 def _may_wrap(site: Site, _: tuple[str, ...]) -> bool:
-    return wraps_everywhere(site.unit) or b"unchecked" in site.function.code.text
+    return wraps_everywhere(site) or b"unchecked" in site.function.code.text
 
 
-def wraps_everywhere(unit: Unit) -> bool:
-    """Whether the compiler may be older than 0.8, by the pragmas and by the file having no `unchecked` block."""
-    if (unit.compiler or (0, 0)) >= (8, 0):
+def wraps_everywhere(site: Site) -> bool:
+    """Whether the compiler is likely older than 0.8. A pragma that ends at 0.9 was written for 0.8."""
+    units = (site.unit, *site.company)
+    ceilings = [unit.ceiling for unit in units if unit.ceiling]
+    if min(ceilings, default=0) > 8 or any((unit.compiler or (0, 0)) >= (8, 0) for unit in units):
         return False
-    return not any(b"unchecked" in d.code.text and "unchecked" in d.code.tokens for d in unit.walk())
+    return not any(b"unchecked" in d.code.text and "unchecked" in d.code.tokens for d in site.unit.walk())
 
 
 def _returns(site: Site, choices: tuple[str, ...]) -> bool:

@@ -1,6 +1,6 @@
 """Finds the known bugs in a file, and judges each in the program around it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -34,7 +34,7 @@ class BugFinder:
         self._candidates: dict[Code, list[tuple[Bug, Pattern]]] = {}
         self._match = lru_cache(maxsize=_REMEMBERED)(match)
 
-    def suspects(self, unit: Unit, origins: Origins) -> list[Suspect]:
+    def suspects(self, unit: Unit, origins: Origins, company: Sequence[Unit] = ()) -> list[Suspect]:
         functions = [(top, d) for top in unit.definitions for d in top.members or [top] if d.code.has_body]
         if len(self._candidates) > _REMEMBERED:
             self._candidates.clear()
@@ -43,7 +43,7 @@ class BugFinder:
         found = []
         for top, function in functions:
             if candidates := self._candidates[function.code]:
-                site = Site(unit, None if top is function else top, function, origins)
+                site = Site(unit, None if top is function else top, function, origins, company)
                 for bug, pattern in candidates:
                     # Fragments are slow to find and occur widely, so for them the program's conditions come first.
                     is_there = all(condition.holds_at(site) for condition in pattern.conditions)
@@ -54,7 +54,7 @@ class BugFinder:
     def _flaw(self, pattern: Pattern, site: Site) -> tuple[int, ...] | None:
         names = {condition.name for condition in pattern.conditions if condition.is_wanted}
         places = self._match(pattern, site.function.code, "within" in names)
-        if places and "wrapping" in names and not wraps_everywhere(site.unit):
+        if places and "wrapping" in names and not wraps_everywhere(site):
             return places if _is_unchecked(site.function.code, places) else None
         return places
 

@@ -32,7 +32,7 @@ _KINDS = {
 }
 _NATSPEC = re.compile(rb"///(?!/)|/\*\*(?![*/])")
 _LONE_CR = re.compile(rb"\r(?!\n)")
-_LOWER_BOUND = re.compile(rb"(<=?)?\s*0\.(\d+)(?:\.(\d+))?")
+_VERSION = re.compile(rb"([<>]=?)?\s*0\.(\d+)(?:\.(\d+))?")
 # Old code has variables named like later keywords. In capitals the grammar takes them for the names they are.
 _KEYWORD_AS_NAME = re.compile(rb"\b(?:immutable|override|transient|virtual)(?=\s*+[;=,)])")
 _SNIPPET_WRAPPER = b"contract _{"
@@ -95,6 +95,8 @@ class Unit:
     imports: list[Import] = field(default_factory=list)
     compiler: tuple[int, int] | None = None
     """The oldest compiler that its pragmas allow: (8, 4) is 0.8.4."""
+    ceiling: int | None = None
+    """The first series that its pragmas rule out, if they do: 9 for `^0.8.4` or `<0.9.0`."""
     damage: str | None = None
     """Describes a syntax error that may have lost definitions."""
 
@@ -194,9 +196,11 @@ def _read_directive(unit: Unit, node: Node, text: bytes) -> None:
         aliases = tuple((tokens[i + 1], tokens[i - 1]) for i, token in enumerate(tokens[:-1]) if token == "as")
         unit.imports += [Import(path, node.start_point[0] + 1, aliases) for path in paths[:1]]
     elif tokens[1:2] == ["solidity"]:
-        bounds = [(int(minor), int(patch or 0)) for upper, minor, patch in _LOWER_BOUND.findall(source) if not upper]
-        if bounds:
-            unit.compiler = max(min(bounds), unit.compiler or (0, 0))
+        versions = [(sign, int(minor), int(patch or 0)) for sign, minor, patch in _VERSION.findall(source)]
+        if floors := [(minor, patch) for sign, minor, patch in versions if not sign.startswith(b"<")]:
+            unit.compiler = max(min(floors), unit.compiler or (0, 0))
+        if tops := [minor + (sign != b"<" or patch > 0) for sign, minor, patch in versions if b">" not in sign]:
+            unit.ceiling = min(max(tops), unit.ceiling or max(tops))
 
 
 def _definitions(parent: Node, text: bytes, contract: str | None, shift: int) -> list[Definition]:
