@@ -45,8 +45,8 @@ def cases(release: Release, path: str, chance: random.Random) -> Iterator[Case]:
         if function and edited:
             test = "check deleted" if edit is edits.delete_check else "planted"
             yield Case(test, release, path, edited, {function.line: function.code})
-            if edit is edits.delete_check:
-                alone = b"contract Own {\n%s\n}" % edited.splitlines()[function.line - 1]
+            alone = b"contract Own {\n%s\n}" % edited.splitlines()[function.line - 1]
+            if edit is edits.delete_check and any(d.code.is_substantial for d in read_unit(alone).walk()):
                 yield Case("check deleted, function pasted alone", release, path, alone, {2: function.code})
             yield Case(f"{test}, and renamed", release, path, edits.renamed(edited), {function.line: function.code})
 

@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
 
+from rapidfuzz.distance import LCSseq
+
 from solkin.analysis.alignment import fit, is_renamed_throughout, likeness, similarity, substitute
 from solkin.analysis.pairing import Match, role
 from solkin.atlas.familiar import are_familiar
 from solkin.atlas.store import Atlas, Family, Form
 from solkin.atlas.vectors import encode, nearest
 from solkin.solidity.code import Code
+from solkin.solidity.statements import HEADER_KINDS
 
 _LEAST_COSINE = 0.6
 # Unrelated functions often share a shape, and more often come close to one. So the fewer names two have in common, the
@@ -19,6 +22,7 @@ _CLOSE = 0.75
 _CLOSE_IF_SHORT, _SHORT = 0.82, 60
 _CLOSE_IF_RENAMED, _LEAST_IF_RENAMED = 0.9, 90
 _LEAST_BODY = 24
+_LEAST_LEFT = 0.5
 _LEAST_NAMES_KEPT, _LEAST_SHARE_KEPT = 4, 0.6
 # Later libraries adapt earlier ones, so a near tie goes to the earlier.
 _RANK_PENALTY = 0.004
@@ -28,6 +32,8 @@ def is_close(form: Form, code: Code) -> bool:
     """Whether `code` may be called an edited copy of `form` on the strength of the names that it kept."""
     kept = len(set(form.names).intersection(code.names))
     is_namesake = form.name == code.name
+    if is_namesake and _is_cut_down(form, code):
+        return True
     if kept < _LEAST_NAMES_KEPT or kept < _LEAST_SHARE_KEPT * min(len(form.names), len(code.names)):
         return is_namesake and code.size >= _SHORT and likeness(form, code) >= _CLOSE_IF_RENAMED
     if code.size - code.tokens.index("{") < _LEAST_BODY:
@@ -38,6 +44,16 @@ def is_close(form: Form, code: Code) -> bool:
     if form.families[0].library.rank > 1 and kept < len(form.names):
         return False
     return likeness(form, code) >= _CLOSE_IF_SHORT - 0.03 * is_namesake
+
+
+def _is_cut_down(form: Form, code: Code) -> bool:
+    """The original with statements deleted and every name kept, which is what a dropped check looks like."""
+    if code.size < _LEAST_LEFT * form.size or len(code.names) < _LEAST_NAMES_KEPT:
+        return False
+    if LCSseq.similarity(form.content, code.content) < len(code.content):
+        return False
+    before, after = (sum(s.kind not in HEADER_KINDS for s in version.statements) for version in (form, code))
+    return after < before
 
 
 def find_originals(atlases: Sequence[Atlas], codes: Sequence[Code]) -> dict[Code, Form]:
