@@ -73,7 +73,7 @@ PRESETS = {
     "srcl": replace(
         _PAPER,
         epochs=None,
-        minutes=20,
+        minutes=12,
         batch=1,
         learning_rate=0.002,
         decay=True,

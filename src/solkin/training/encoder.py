@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
+from accelerate import Accelerator, InitProcessGroupKwargs
 
 from solkin.errors import SolkinError
 from solkin.models import load_encoder
@@ -49,7 +49,7 @@ def train_encoder(run: Run, settings: Settings) -> dict[str, float]:
     """Trains, exports to `run.output`, and gives the validation scores."""
     # The other processes wait while the first one parses and validates.
     patience = InitProcessGroupKwargs(timeout=timedelta(hours=12))
-    accelerator = Accelerator(kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False), patience])
+    accelerator = Accelerator(kwargs_handlers=[patience])
     work = run.output / "training"
     parsed = run.cache or work / "corpus"
     if accelerator.is_main_process:

@@ -10,7 +10,7 @@ from solkin.analysis.catalogue import Catalogue, Level, Place, Progress, catalog
 from solkin.analysis.changes import Change, in_order
 from solkin.analysis.clones.differences import differences, urgency
 from solkin.analysis.clones.files import file_neighbours
-from solkin.analysis.clones.links import Link, Neighbours, connect, neighbours
+from solkin.analysis.clones.links import Link, Neighbours, connect, neighbours, overlap_check
 from solkin.analysis.clones.profiles import LIBRARY, TOO_SMALL, Profile, Profiler
 from solkin.analysis.clones.results import CloneReport, Copy, Group, Pair
 from solkin.inputs.workspace import Paths, Workspace
@@ -72,12 +72,13 @@ def find_clones(
         shapes = [item.profile.shape for item in items]
         if level == "file":
             candidates = file_neighbours(vectors, parts, rows, columns, threshold)
-            members, links = connect(shapes, _counted(candidates, rows, progress), lambda _a, _b: True)
+            members, links = connect(shapes, _counted(candidates, rows, progress), lambda _, others: others >= 0)
             explained = [(link, _file_changes(items[link.other], items[link.item], vectors)) for link in links]
         else:
             lengths = np.array([len(item.profile.skeletons[0]) for item in items])
             candidates = neighbours(vectors[[own[0] for own in parts]], lengths, rows, columns, threshold)
-            members, links = connect(shapes, candidates, lambda a, b: items[a].profile.overlaps(items[b].profile))
+            confirm = overlap_check([item.profile for item in items])
+            members, links = connect(shapes, _counted(candidates, rows, progress), confirm)
             explained = _explain(links, items, bool(against), jobs, progress)
         return CloneReport(
             level,
@@ -131,9 +132,9 @@ def _files(side: Catalogue, shift: int, against: bool) -> list[_Item]:
 
 
 def _counted(candidates: Iterable[Neighbours], rows: np.ndarray, progress: Progress | None) -> Iterator[Neighbours]:
-    for found in candidates:
+    for done, found in enumerate(candidates):
         if progress:
-            progress(found[0], len(rows))
+            progress(done, len(rows))
         yield found
 
 

@@ -4,8 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cdist
 
-from solkin.analysis.clones.profiles import LEAST_OVERLAP
+from solkin.analysis.clones.profiles import Profile
+
+LEAST_OVERLAP = 0.7
+"""Near copies have this share of their words in common and in order, with all names taken as equal."""
 
 _ROWS_AT_ONCE = 256
 _LEAST_RATIO = LEAST_OVERLAP / (2 - LEAST_OVERLAP)
@@ -13,6 +18,9 @@ _LEAST_RATIO = LEAST_OVERLAP / (2 - LEAST_OVERLAP)
 
 Neighbours = tuple[int, np.ndarray, np.ndarray]
 """An item, the others that are similar to it, and how similar they are."""
+
+Confirm = Callable[[int, np.ndarray], np.ndarray]
+"""Says for each of the others whether it is really a near copy of the item."""
 
 
 class Link(NamedTuple):
@@ -42,8 +50,23 @@ def neighbours(
                 yield item, others[first + near], own[near]
 
 
+def overlap_check(profiles: list[Profile]) -> Confirm:
+    columns = [np.array(column, object) for column in zip(*(profile.skeletons for profile in profiles), strict=False)]
+
+    def confirm(item: int, others: np.ndarray) -> np.ndarray:
+        confirmed = np.zeros(len(others), bool)
+        for skeletons in columns:
+            doubted = np.flatnonzero(~confirmed)
+            choices = skeletons[others[doubted]].tolist()
+            scores = cdist([skeletons[item]], choices, scorer=Indel.normalized_similarity, score_cutoff=LEAST_OVERLAP)
+            confirmed[doubted] = scores[0] > 0
+        return confirmed
+
+    return confirm
+
+
 def connect(
-    shapes: list[bytes], candidates: Iterable[Neighbours], confirm: Callable[[int, int], bool]
+    shapes: list[bytes], candidates: Iterable[Neighbours], confirm: Confirm
 ) -> tuple[list[list[int]], list[Link]]:
     """The groups that equal shapes and confirmed candidates make, and the links that were needed to make them.
 
@@ -56,15 +79,14 @@ def connect(
         groups.setdefault(label, []).append(item)
     links = []
     for item, others, similarities in candidates:
-        waiting = np.argsort(-similarities, kind="stable")
-        while len(waiting := waiting[labels[others[waiting]] != labels[item]]):
-            tries = enumerate(others[waiting].tolist())
-            place, other = next((found for found in tries if confirm(item, found[1])), (0, None))
-            if other is None:
-                break
-            links.append(Link(item, other, min(round(float(similarities[waiting[place]]), 4), 1.0)))
-            smaller, larger = sorted((labels[item], labels[other]), key=lambda label: len(groups[label]))
-            labels[groups[smaller]] = larger
-            groups[larger] += groups.pop(smaller)
-            waiting = waiting[place + 1 :]
+        # The nearest goes first, alone: it mostly brings the item into the group of the rest, which then need no check.
+        for waiting in (similarities.argmax(keepdims=True), np.arange(len(others))):
+            waiting = waiting[labels[others[waiting]] != labels[item]]
+            if len(waiting) and len(waiting := waiting[confirm(item, others[waiting])]):
+                for place in waiting[np.argsort(-similarities[waiting], kind="stable")].tolist():
+                    if labels[other := int(others[place])] != labels[item]:
+                        links.append(Link(item, other, min(round(float(similarities[place]), 4), 1.0)))
+                        smaller, larger = sorted((labels[item], labels[other]), key=lambda label: len(groups[label]))
+                        labels[groups[smaller]] = larger
+                        groups[larger] += groups.pop(smaller)
     return [sorted(items) for items in groups.values()], links

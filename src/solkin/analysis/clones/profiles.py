@@ -5,17 +5,13 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from rapidfuzz.distance import Indel
-
 from solkin.atlas.store import Atlas, shipped_atlas
 from solkin.atlas.upstreams import added_atlases
-from solkin.solidity.code import Code
+from solkin.solidity.code import CONTRACT_KINDS, Code
 from solkin.solidity.definitions import Definition
 from solkin.solidity.words import MESSAGE, NAME_MARKS, OUTER
 
 LIBRARY, TOO_SMALL = "library", "too small"
-LEAST_OVERLAP = 0.7
-"""Near copies have this share of their words in common and in order, with all names taken as equal."""
 
 
 class Piece(NamedTuple):
@@ -34,10 +30,6 @@ class Profile(NamedTuple):
     skeletons: tuple[bytes, ...]
     """A byte for each word. A contract has a second skeleton, in which the order of its members plays no part."""
     pieces: list[Piece]
-
-    def overlaps(self, other: "Profile") -> bool:
-        pairs = zip(self.skeletons, other.skeletons, strict=False)
-        return any(Indel.normalized_similarity(own, theirs, score_cutoff=LEAST_OVERLAP) for own, theirs in pairs)
 
 
 class Profiler:
@@ -60,7 +52,7 @@ class Profiler:
             return LIBRARY
         shapes, names, skeletons = zip(*map(_outline, codes), strict=True)
         pieces = [Piece(d.code.text, d.code.kind, d.code.name, d.line) for d in definitions]
-        if len(codes) == 1:
+        if len(codes) == 1 and codes[0].kind not in CONTRACT_KINDS:
             return Profile(shapes[0], tokens, skeletons, pieces)
         numbers: dict[str, int] = {}
         mapping = [numbers.setdefault(name.replace(".", ""), len(numbers)) for own in names for name in own]
