@@ -80,7 +80,7 @@ def connect(
     links = []
     for item, others, similarities in candidates:
         # The nearest goes first, alone: it mostly brings the item into the group of the rest, which then need no check.
-        for waiting in (similarities.argmax(keepdims=True), np.arange(len(others))):
+        for waiting in (similarities.argmax(0, keepdims=True), np.arange(len(others))):
             waiting = waiting[labels[others[waiting]] != labels[item]]
             if len(waiting) and len(waiting := waiting[confirm(item, others[waiting])]):
                 for place in waiting[np.argsort(-similarities[waiting], kind="stable")].tolist():
