@@ -40,9 +40,13 @@ class Tracer:
         self._originals: dict[Code, Form | None] = {}
         self._verdicts: dict[_Key, dict[int, Origin]] = {}
 
-    def trace(self, unit: Unit, imported: Sequence[Unit] = ()) -> Traced:
+    def prepare(self, units: list[Unit]) -> None:
+        """Matches several files at once, ahead of `trace`: their functions are embedded and looked up together."""
         if len(self._matches) + len(self._originals) > _REMEMBERED:
             self._matches, self._originals, self._verdicts = {}, {}, {}
+        self._match([group for unit in units for group in unit.groups()])
+
+    def trace(self, unit: Unit, imported: Sequence[Unit] = ()) -> Traced:
         own = self._match(unit.groups())
         others = self._match([group for other in imported for group in other.groups()])
         around = Surroundings(own + others, [unit, *imported])

@@ -49,7 +49,7 @@ def scan(
         results: dict[str, _Result] = {}
         sources: dict[str, Path | bytes] = {}
         imports: dict[str, list[str]] = {}
-        for read in workspace.map(scanner, jobs):
+        for read in workspace.map(scanner, jobs, scanner.prepare):
             source = read.source
             report.files.append(
                 ScannedFile(source.name, read.status, read.message, source.container, source.dependency)
@@ -94,6 +94,10 @@ class _Scanner:
     def __reduce__(self) -> tuple[Any, ...]:
         """A spawned worker loads the atlases for itself."""
         return _Scanner, self._arguments
+
+    def prepare(self, units: list[Unit]) -> None:
+        self.tracer.prepare(units)
+        self.finder.prepare(units)
 
     def __call__(self, source: Source, unit: Unit) -> _Result:
         traced = self.tracer.trace(unit)

@@ -34,12 +34,19 @@ class BugFinder:
         self._candidates: dict[Code, list[tuple[Bug, Pattern]]] = {}
         self._match = lru_cache(maxsize=_REMEMBERED)(match)
 
-    def suspects(self, unit: Unit, origins: Origins, company: Sequence[Unit] = ()) -> list[Suspect]:
-        functions = [(top, d) for top in unit.definitions for d in top.members or [top] if d.code.has_body]
+    def prepare(self, units: list[Unit]) -> None:
+        """Sieves several files at once, ahead of `suspects`."""
         if len(self._candidates) > _REMEMBERED:
             self._candidates.clear()
-        new = [code for code in dict.fromkeys(d.code for _, d in functions) if code not in self._candidates]
-        self._candidates.update(zip(new, self._sieve.candidates(new), strict=True))
+        self._sift([function for unit in units for _, function in _functions(unit)])
+
+    def _sift(self, functions: Iterable[Definition]) -> None:
+        if new := [code for code in dict.fromkeys(d.code for d in functions) if code not in self._candidates]:
+            self._candidates.update(zip(new, self._sieve.candidates(new), strict=True))
+
+    def suspects(self, unit: Unit, origins: Origins, company: Sequence[Unit] = ()) -> list[Suspect]:
+        functions = _functions(unit)
+        self._sift(function for _, function in functions)
         found = []
         for top, function in functions:
             if candidates := self._candidates[function.code]:
@@ -81,6 +88,11 @@ class BugFinder:
             return {place.line: one_line(code.text).partition("{")[0].strip()}
         flaw = (code.statements[i] for i in reversed(self._flaw(suspect.pattern, suspect.site) or ()))
         return dict(sorted({place.line + s.line: one_line(code.text[s.start : s.end]) for s in flaw}.items()))
+
+
+def _functions(unit: Unit) -> list[tuple[Definition, Definition]]:
+    """Each definition with a body, after its contract; one at file level comes after itself."""
+    return [(top, d) for top in unit.definitions for d in top.members or [top] if d.code.has_body]
 
 
 def _is_unchecked(code: Code, places: tuple[int, ...]) -> bool:

@@ -18,8 +18,10 @@ def main() -> None:
         atexit.register(gc.freeze)  # spares the interpreter's last collection, which would visit every object
     from solkin.cli.common import app, complain
 
-    for module in sorted(pkgutil.iter_modules(__path__), key=lambda module: module.name != "scan"):
-        import_module(f"{__name__}.{module.name}")
+    # Typer builds every command that it knows of, so it is told only of the one that is asked for.
+    modules = sorted((module.name for module in pkgutil.iter_modules(__path__)), key=lambda name: name != "scan")
+    for name in {*sys.argv[1:2]}.intersection(modules) - {"common"} or modules:
+        import_module(f"{__name__}.{name}")
     try:
         app(prog_name="solkin")
     except (SolkinError, OSError) as error:

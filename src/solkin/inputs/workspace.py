@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from hashlib import blake2b
@@ -24,7 +25,9 @@ Result = TypeVar("Result")
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Status = Literal["read", "partial", "skipped"]
 
-_BATCH_BYTES = 200_000
+_Outcome = tuple[Status, str | None, Result | None, list[tuple[Import, bool]], bool]
+
+_BATCH_BYTES = 300_000
 _DEPENDENCY_KEYS = ("@", "lib/", "node_modules/", "npm/")
 
 
@@ -82,11 +85,19 @@ class Workspace:
     def left_out(self) -> LeftOut:
         return self._scope.left_out
 
-    def map(self, job: Callable[[Source, Unit], Result], processes: int | None = None) -> Iterator[Read[Result]]:
-        """Run `job` once on each source that can be parsed, in order. It and its results may cross processes."""
+    def map(
+        self,
+        job: Callable[[Source, Unit], Result],
+        processes: int | None = None,
+        prepare: Callable[[list[Unit]], None] | None = None,
+    ) -> Iterator[Read[Result]]:
+        """Run `job` once on each source that can be parsed, in order. It and its results may cross processes.
+
+        `prepare` sees the next few sources together, and may fill the job's caches with what is faster done in bulk.
+        """
         found = False
         sources = chain.from_iterable(self._sources(path, problem) for path, problem in self._files)
-        with collector_paused(), Pool(partial(_run_batch, job), processes) as pool:
+        with collector_paused(), Pool(partial(_run_batch, job, prepare), processes) as pool:
             while True:
                 waiting: list[list[Source]] = []
                 for outcomes in pool.map(_batches(sources, waiting)):
@@ -216,25 +227,43 @@ def _batches(sources: Iterable[Source], made: list[list[Source]]) -> Iterator[li
 
 
 def _run_batch(
-    job: Callable[[Source, Unit], Result], batch: list[Source]
-) -> list[tuple[Status, str | None, Result | None, list[tuple[Import, bool]], bool]]:
-    outcomes: list[tuple[Status, str | None, Result | None, list[tuple[Import, bool]], bool]] = []
-    for source in batch:
+    job: Callable[[Source, Unit], Result], prepare: Callable[[list[Unit]], None] | None, batch: list[Source]
+) -> list[_Outcome[Result]]:
+    units = list(map(_parse, batch))
+    if prepare:
+        with suppress(Exception):  # the job meets the same fault, and names the file
+            prepare([unit for unit in units if isinstance(unit, Unit)])
+    outcomes: list[_Outcome[Result]] = []
+    for source, unit in zip(batch, units, strict=True):
+        if isinstance(unit, str):
+            outcomes.append(("skipped", unit, None, [], False))
+            continue
         try:
-            if source.problem:
-                raise SolkinError(source.problem)
-            unit = read_unit(source.data)
-            if unit.damage and not unit.definitions:
-                raise SolkinError(f"no definition could be read: {unit.damage.partition(':')[0]}")
             result = job(source, unit)
-        except SolkinError as error:
-            outcomes.append(("skipped", str(error), None, [], False))
-        except Exception as error:  # a fault of ours must not cost the user the other files
-            outcomes.append(("skipped", f"solkin failed on this file: {error!r}", None, [], False))
+        except Exception as error:
+            outcomes.append(("skipped", _cause(error), None, [], False))
         else:
             status: Status = "partial" if unit.damage else "read"
             outcomes.append((status, unit.damage, result, _imports(unit), bool(unit.definitions)))
     return outcomes
+
+
+def _parse(source: Source) -> Unit | str:
+    """The source's definitions, or why it has none."""
+    if source.problem:
+        return source.problem
+    try:
+        unit = read_unit(source.data)
+    except Exception as error:
+        return _cause(error)
+    if unit.damage and not unit.definitions:
+        return f"no definition could be read: {unit.damage.partition(':')[0]}"
+    return unit
+
+
+def _cause(error: Exception) -> str:
+    """Even a fault of ours must not cost the user the other files."""
+    return str(error) if isinstance(error, SolkinError) else f"solkin failed on this file: {error!r}"
 
 
 def _imports(unit: Unit) -> list[tuple[Import, bool]]:
