@@ -1,9 +1,10 @@
 """The SRCL paper's ablation table, from short runs of its configuration. Finished runs are not trained again.
 
-python -m benchmarks.srcl_ablation DATA RUNS_FOLDER [--minutes 5]
+python -m benchmarks.srcl_ablation DATA RUNS_FOLDER [--minutes 5] [--pairs 4000]
 """
 
 import argparse
+import random
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,16 +25,20 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("runs", type=Path)
     parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--pairs", type=int, default=4000, help="how many of the 4,000 `paper` pairs to score")
     arguments = parser.parse_args()
     corpus = [arguments.data / "train/ethereum-2019", arguments.data / "train/chains-2023"]
     pairs = [pair for pair in rows(arguments.data / "test/clone-pairs.jsonl") if pair["kind"] == "paper"]
+    pairs = random.Random(0).sample(pairs, arguments.pairs)
     first, second, truth = ([pair[field] for pair in pairs] for field in ("a", "b", "clone"))
     print_header("Switched off", "Steps", "F1 at 0.90", "F1 at the best threshold")
     for part in ("nothing", *TASKS, *OPERATIONS):
         folder = arguments.runs / part
         if not (folder / CARD).exists():
             without = () if part == "nothing" else (part,)
-            settings = replace(PRESETS["paper"], epochs=None, minutes=arguments.minutes, without=without)
+            settings = replace(
+                PRESETS["paper"], epochs=None, minutes=arguments.minutes, without=without, validation_size=20
+            )
             resume = (folder / "training").exists()
             train_encoder(Run(corpus, folder, arguments.runs / "corpus", resume), settings)
         embed = embedder(str(folder), first + second)

@@ -14,6 +14,7 @@ from solkin.models import load_encoder
 from solkin.models.settings import OPERATIONS, PRESETS, TASKS
 from solkin.training.corpus import open_corpus, prepare
 from solkin.training.encoder import Run, train_encoder
+from solkin.training.network import Network
 from solkin.training.pairs import Sampler
 from solkin.training.srcl import SrclLearner
 from solkin.training.variants import INSERTED, TYPE_REPLACED, UNCHANGED, VALUE_REPLACED, Variants
@@ -158,3 +159,10 @@ def test_command_trains_the_papers_configuration(corpus, tmp_path):
     assert solkin.embed(["function f() {}"], tmp_path).shape == (1, 256)
     assert "not empty" in str(CliRunner().invoke(app, arguments).exception)
     assert "cannot switch off" in str(CliRunner().invoke(app, [*arguments, "--without", "x"]).exception)
+
+
+def test_the_exported_path_computes_what_training_does_on_a_padded_window():
+    torch.manual_seed(0)
+    network, ids = Network(PAPER, 50), torch.randint(50, (1, 16))
+    padded, exact = network(ids, ids, torch.arange(16)[None] < 11), network(ids[:, :11], ids[:, :11])
+    assert all(torch.allclose(a, b, atol=1e-5) for a, b in zip(padded[1:], exact[1:], strict=True))

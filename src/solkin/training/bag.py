@@ -76,9 +76,8 @@ class BagLearner(Learner):
 
     def _parts(self, nodes: Nodes, rng: np.random.Generator) -> Tensor:
         found = bags(nodes)
-        dropout = np.outer(np.where(nodes.are_contracts(), _CONTRACT_DROPOUT, _FUNCTION_DROPOUT), [0, 1, 1]).astype(
-            np.float32
-        )
+        rates = np.where(nodes.are_contracts(), _CONTRACT_DROPOUT, _FUNCTION_DROPOUT)
+        dropout = np.outer(rates, [0, 1, 1]).astype(np.float32)  # declared names are never dropped
         kept = np.flatnonzero(rng.random(len(found.buckets), np.float32) >= np.repeat(dropout, np.diff(found.starts)))
         found = Bags(found.buckets[kept], found.repeats[kept], np.searchsorted(kept, found.starts))
         rows, signs = rows_and_signs(found.buckets, len(self.table))

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from solkin.models.settings import Settings
 from solkin.solidity.sequences import NODE_TYPES
@@ -64,12 +65,24 @@ class Network(nn.Module):
         for layer in self.layers:
             states = layer(states, present)
         local = self.norm(states)
-        inputs = (local if present is None else local * present[..., None]).transpose(1, 2)
-        filters = torch.cat([convolution(inputs) for convolution in self.convolutions], 1).relu()
         if present is None:
-            return local, filters.amax(2), filters.mean(2)
-        filters = filters * present[:, None]
+            filters = self._convolved_by_products(local).relu()
+            return local, filters.amax(1), filters.mean(1)
+        inputs = (local * present[..., None]).transpose(1, 2)
+        filters = torch.cat([convolution(inputs) for convolution in self.convolutions], 1).relu() * present[:, None]
         return local, filters.max(2).values.float(), filters.sum(2).float() / present.sum(1, keepdim=True)
+
+    def _convolved_by_products(self, local: Tensor) -> Tensor:
+        """The same convolutions as matrix products, which ONNX Runtime runs several times faster in int8."""
+        reach = max(KERNELS) // 2
+        padded = functional.pad(local, (0, 0, reach, reach))
+        shifted = [padded[:, first : first - 2 * reach or None] for first in range(2 * reach + 1)]
+        products = []
+        for size, convolution in zip(KERNELS, self.convolutions, strict=True):
+            weight, bias = convolution.parameters()
+            inputs = torch.cat(shifted[reach - size // 2 : reach + size // 2 + 1], 2)
+            products.append(inputs @ weight.permute(2, 1, 0).reshape(-1, FILTERS) + bias)
+        return torch.cat(products, 2)
 
 
 def global_discriminator() -> nn.Module:
