@@ -201,3 +201,25 @@ def test_a_pasted_function_is_traced_and_a_tiny_one_is_no_evidence(tmp_path, erc
 def test_vendored_code_is_credited_to_its_first_publisher(tmp_path, npm_package):
     vendored = npm_package("@aave/core-v3@1.19.3") / "contracts/dependencies/openzeppelin/contracts/Ownable.sol"
     assert origin_of(scan_text(tmp_path, vendored.read_bytes()), "Ownable").package == OZ
+
+
+def test_plain_token_code_is_not_credited_to_a_later_library(tmp_path):
+    text = """
+    interface Coin {
+        function name() external view returns (string memory);
+        function symbol() external view returns (string memory);
+        function decimals() external view returns (uint8);
+        function totalSupply() external view returns (uint256);
+        function balanceOf(address owner) external view returns (uint256 balance);
+        function transfer(address dst, uint256 amount) external returns (bool success);
+        function transferFrom(address src, address dst, uint256 amount) external returns (bool success);
+        function approve(address spender, uint256 amount) external returns (bool success);
+        function allowance(address owner, address spender) external view returns (uint256 remaining);
+    }
+    contract Moon {
+        function transfer(address recipient, uint256 amount) public override returns (bool) {
+            _transfer(_msgSender(), recipient, amount);
+            return true;
+        }
+    }"""
+    assert {d.origin.package for d in scan_text(tmp_path, text).definitions if d.origin} <= {OZ}

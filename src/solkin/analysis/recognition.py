@@ -181,6 +181,10 @@ def _is_convincing(match: Match, name: str | None, codes: Sequence[Code]) -> boo
         is_first = match.family.atlas.families_named(match.family.name)[:1] in ([], [match.family])
         if len(evidence) < 4 or not (is_first or (is_named and min(share, share_upstream) >= 0.9)):
             return False
+        kept_forms = (form for position, form in paired.items() if form.name == codes[position].name)
+        declarers = (match.family.atlas.first_to_declare(form.name) for form in kept_forms)
+        if not is_named and not outer and all(library.rank <= 1 for library in declarers if library):
+            return False
     if is_named:
         return max(share, share_upstream) >= 0.5 or min(share, share_upstream) >= 0.3
     if not evidence or sum(evidence) + support < max(_LEAST_EVIDENCE, 0.3 * kept):

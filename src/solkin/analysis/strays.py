@@ -41,7 +41,7 @@ def is_close(form: Form, code: Code) -> bool:
     if code.size >= _SHORT:
         return likeness(form, code) >= _CLOSE - 0.03 * is_namesake
     # Every library has its own `approve`, so a short function is a later library's only if it keeps all its names.
-    if form.families[0].library.rank > 1 and kept < len(form.names):
+    if _rank(form) > 1 and kept < len(form.names):
         return False
     return likeness(form, code) >= _CLOSE_IF_SHORT - 0.03 * is_namesake
 
@@ -79,8 +79,12 @@ def _same_shape(atlases: Sequence[Atlas], code: Code) -> Form | None:
     return form if form and (code.size >= _LEAST_SHAPE_ALONE or is_close(form, code)) else None
 
 
+def _rank(form: Form) -> int:
+    return form.families[0].library.rank
+
+
 def _rating(form: Form, alike: float) -> float:
-    return alike - _RANK_PENALTY * form.families[0].library.rank
+    return alike - _RANK_PENALTY * _rank(form)
 
 
 def _closest(near: list[Form], code: Code) -> Form | None:
@@ -91,8 +95,17 @@ def _closest(near: list[Form], code: Code) -> Form | None:
     rivals = [form for form in forms if form.kind == code.kind and 0.4 < form.size / code.size < 2.5]
     if len(rivals) > 4 and not is_renamed_throughout(promising[0], code):
         rivals = sorted(rivals, key=lambda form: -similarity(form.content, code.content))[:4]
+
+    def rating(form: Form) -> float:
+        return _rating(form, fit(form, code, is_renamed_throughout(form, code)))
+
     close = [form for form in rivals if is_close(form, code) or _is_close_in_disguise(form, code)]
-    return max(close, key=lambda form: _rating(form, fit(form, code, is_renamed_throughout(form, code))), default=None)
+    if not close:
+        return None
+    best = max(close, key=rating)
+    # What fits an earlier library better, and is too plain to be called its copy, is no later library's either.
+    earlier = (form for form in rivals if _rank(form) < _rank(best))
+    return None if any(rating(form) > rating(best) for form in earlier) else best
 
 
 def _is_promising(form: Form, code: Code) -> bool:

@@ -186,7 +186,12 @@ class Atlas:
 
     def declares(self, name: str) -> bool:
         """Whether some library has a function or modifier of this name."""
-        return name in self._callable_names
+        return name in self._first_callables
+
+    def first_to_declare(self, name: str | None) -> Library | None:
+        """The earliest library with a function or modifier of this name."""
+        number = self._first_callables.get(name or "?")
+        return None if number is None else self.form(number).families[0].library
 
     @lazy
     def family_sizes(self) -> NDArray[np.float64]:
@@ -194,10 +199,12 @@ class Atlas:
         return np.ascontiguousarray(self.arrays["families"][:, 4:].T, np.float64)
 
     @lazy
-    def _callable_names(self) -> set[str]:
+    def _first_callables(self) -> dict[str, int]:
         forms = self.arrays["forms"]
         kinds = [number for number, text in enumerate(self.strings[:20]) if text in ("function", "modifier")]
-        return {self.strings[name] for name in np.unique(forms[np.isin(forms[:, 0], kinds), 1]).tolist()}
+        numbers = np.flatnonzero(np.isin(forms[:, 0], kinds))
+        names, firsts = np.unique(forms[numbers, 1], return_index=True)
+        return dict(zip(map(self.strings.__getitem__, names.tolist()), numbers[firsts].tolist(), strict=True))
 
     @lazy
     def _family_numbers(self) -> dict[str, list[int]]:
