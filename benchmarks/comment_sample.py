@@ -15,7 +15,7 @@ from pathlib import Path
 from solkin.writing.documenting import plan
 from solkin.writing.survey import DEFAULT_VISIBILITY, survey
 
-FILES, LABELLED = 30, 100
+FILES, LABELLED = 20, 100
 
 
 def main(data: Path, seed: int) -> None:

@@ -1,4 +1,4 @@
-"""The writer on both comment benchmarks, and CCGRA's comparisons of retrieval methods.
+"""The writer on both comment benchmarks, and CCGRA's comparisons of retrieval methods on every fourth row.
 
     python -m benchmarks.comments DATA_FOLDER WORK_FOLDER [--comparisons]
 
@@ -20,6 +20,7 @@ import solkin
 from benchmarks import comment_corpus
 from benchmarks.comment_score import BENCHMARKS, Scorer, benchmark_rows, paper_code
 from solkin.index import Index, build_index
+from solkin.writing.comments import capitalised
 from solkin.writing.describing import code_in, describe_with
 from solkin.writing.embedders import load_embedder
 from solkin.writing.examples import Example, syntax_bytes
@@ -29,6 +30,7 @@ from solkin.writing.writer import load_writer
 
 BM25_K1, BM25_B = 1.2, 0.75
 NNGEN_CANDIDATES = 5
+COMPARED_EVERY = 4
 
 
 def prepared_index(data: Path, work: Path) -> Path:
@@ -91,7 +93,12 @@ def comparisons(sources: list[str], index: Path) -> Iterator[tuple[str, list[str
             "NNGen": [library[row] for row in nngen(queries, counts, query_texts, texts)],
             "CCGIR": [near[0].example for near in paper.neighbours(codes)],
         }
-        yield "solkin's retrieval alone", [near[0].example.comment.summary for near in ours.neighbours(codes)]
+        neighbours = ours.neighbours(codes)
+    yield "solkin's retrieval alone", [near[0].example.comment.summary for near in neighbours]
+    yield "writer with solkin's retrieval", describe_with(writer, codes, neighbours)
+    unguarded = (each.texts[writer.scores(each).argmax()] for each in writer.summaries(codes, neighbours))
+    yield "the same without the guards", list(map(capitalised, unguarded))
+    yield "writer without examples", describe_with(writer, codes, [[]] * len(codes))
     for name, examples in found.items():
         yield f"{name} alone", [example.comment.summary for example in examples]
         # The writer is told how well an example fits, so the ranker rates the one that the method chose.
@@ -103,13 +110,14 @@ def comparisons(sources: list[str], index: Path) -> Iterator[tuple[str, list[str
 def main(data: Path, work: Path, compare: bool) -> None:
     index, scorer = prepared_index(data, work), Scorer(data)
     for benchmark in BENCHMARKS[:1] if compare else BENCHMARKS:
-        rows = benchmark_rows(data, benchmark)
+        rows = benchmark_rows(data, benchmark)[:: COMPARED_EVERY if compare else 1]
         sources = [row["source"] for row in rows]
         ways = (("with the index", index), ("alone", None))
         own = ((f"writer {name}", solkin.describe(sources, folder)) for name, folder in ways)
         for name, sentences in comparisons(sources, index) if compare else own:
             (work / f"{benchmark} {name}.txt").write_text("".join(f"{sentence}\n" for sentence in sentences))
-            print(benchmark, name, scorer.score(sentences, [row["reference"] for row in rows]), flush=True)
+            scores = scorer.score(sentences, [row["reference"] for row in rows], meteor=not compare)
+            print(benchmark, name, scores, flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What the shipped model and a user's language model have in common."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
 
@@ -11,6 +12,7 @@ from solkin.writing.slots import Slot
 
 Origin = Literal["model", "retrieved", "server", "name", "code"]
 
+_RETURNED = re.compile(r"(?:returns?|checks?(?= if | whether )) (\S+ .+)", re.IGNORECASE)
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _SPELLED_OUT = {"to": "recipient", "from": "source", "addr": "address", "amt": "amount", "idx": "index", "id": "ID"}
 
@@ -42,8 +44,10 @@ class Author(Protocol):
     def answer(self, tasks: Sequence[Task]) -> list[Answer]: ...
 
 
-def from_name(slot: Slot, slots: Sequence[Slot]) -> Sentence:
-    """The least that can be said of a slot, for when nothing better passes the guard."""
+def fallback(slot: Slot, slots: Sequence[Slot], summary: Sentence) -> Sentence:
+    """For when nothing passes the guard: what a getter's summary says that it returns, or else the slot's name."""
+    if slot.is_return and not slot.is_one_of_several and (returned := _RETURNED.fullmatch(summary.text)):
+        return summary._replace(text=re.sub(r"^if ", "True if ", returned[1]))
     words = split_name(slot.name or "")
     if slot.type != "address":
         words = tuple(f"`{word}` value" if word in ("to", "from") and len(words) == 1 else word for word in words)

@@ -65,6 +65,7 @@ def printable(text: str) -> str:
 
 def capitalised(sentence: str) -> str:
     """With a capital and a full stop. An identifier keeps its spelling."""
+    sentence = re.sub(r"\b(to|from) \1\b", r"\1 `\1`", sentence)
     first = sentence.partition(" ")[0]
     return (sentence[:1].upper() + sentence[1:] if first.islower() and "_" not in first else sentence) + "."
 

@@ -50,8 +50,8 @@ def describe_with(writer: Writer, codes: Sequence[Code], neighbours: Sequence[li
     """One sentence for each definition, given its neighbours."""
     sentences = []
     for code, near, found in zip(codes, neighbours, writer.summaries(codes, neighbours), strict=True):
-        guard = Guard(Evidence(code, Scope()), near, strict=False)
-        best = writer.best(found, guard.summary, None, guard.without_strangers)
+        guard = Guard(Evidence(code, Scope()), near, strict=False, is_common=writer.is_common)
+        best = writer.description(found, guard)
         from_name = " ".join(split_name(code.name or "")) or code.kind
         sentences.append(capitalised(best.text if isinstance(best, Sentence) else from_name))
     return sentences

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from solkin.errors import SolkinError
 from solkin.solidity.definitions import Definition
-from solkin.writing.authors import Answer, Author, Sentence, Task, from_name
+from solkin.writing.authors import Answer, Author, Sentence, Task, fallback
 from solkin.writing.evidence import Evidence, Scope
 from solkin.writing.examples import examples_in
 from solkin.writing.facts import facts
@@ -163,7 +163,7 @@ class _Planner:
         sentences += [Tagged("dev", None, Sentence(fact, None, "code")) for fact in facts(task.guard.evidence)]
         every = self._slots(definition)
         for slot in every:
-            sentence = answer.details.get(slot.key) or from_name(slot, every)
+            sentence = answer.details.get(slot.key) or fallback(slot, every, answer.summary)
             sentences.append(Tagged("return" if slot.is_return else "param", slot.declared, sentence))
         decision.action, decision.sentences = "written", sentences
         self._insert(decision, _entries(sentences))

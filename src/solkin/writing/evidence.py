@@ -42,7 +42,7 @@ _SIGNS = {
     "transfer": r"\. send \(|\{ value :|\. value \(",
     "hash": r"\b(?:keccak256|sha3|sha256)\b",
     "signature": r"\becrecover\b|\bv , bytes32 _?r\b",
-    "token": r"\b(?:I?(?:ERC|BEP)\d+\w*|balanceOf|_?balances|totalSupply|allowance|\w*[tT]ransferFrom|_?mint|_burn)\b",
+    "token": r"\b(?:I?(?:ERC|BEP)\d+\w*|balanceOf|totalSupply|allowance|\w*[tT]ransferFrom|_?mint|_burn)\b",
     "address": r"\bI[A-Z]\w+ |\bsender\b|\bthis\b",
     "flag": r"\bbool\b|\btrue\b|\bfalse\b",
     "destroy": r"\b(?:selfdestruct|suicide)\b",
@@ -131,7 +131,8 @@ class Evidence:
         called = {
             sign for code in self._reached[1:] if code.kind != "modifier" for sign in _signs(_joined(code.tokens))
         }
-        own = _words(self.code.tokens) | (called & stems("ether token transfer"))
+        own = _words(self.code.tokens)
+        own |= called & stems("transfer" if "ether" in own else "ether token transfer")
         # In a token's contract anything may concern tokens, unless it moves ether.
         return own | (self.scope.title_words - stems("token") if "ether" in own else self.scope.title_words)
 

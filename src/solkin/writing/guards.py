@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from rapidfuzz.distance import Indel
@@ -21,7 +21,7 @@ from solkin.writing.vocabulary import is_grounded
 _NEAR_COPY = 0.6
 _DIRECTIVE = re.compile(r"-(?:disable|enable|ignore|skip)\b|\b(?:forge|forgefmt|solkin|slither|solhint)\b|://|^#", re.I)
 _TERM = re.compile(r"[\w$]+(?:\.\d+)?")
-_TOKEN_NAME = re.compile(r"Tokens?$")
+_ENDS_IN_ARTICLE = re.compile(r"\b(?:an?|the|this|given|new) $", re.I)
 _ARTICLE = re.compile(r"\ban? (?=(\w))")
 _IDENTIFIER = re.compile(r"_|[a-z][A-Z]")
 _NAME_LIKE = re.compile(r"\d|(?<!^)[A-Z]")
@@ -48,6 +48,7 @@ _CALLER_PROMISE = re.compile(
     r"(?:if called by any \w+ other than|if (?:the )?(?:caller|sender) is not) (?:the )?([\w ]+)"
 )
 _FROM_SOMEONE = re.compile(r"\bfrom (?:the |an? )?(?:\w+ )?(?:account|user|address)")
+_ABOUT_THE_CONTRACT = re.compile(r"\b(?:if|whether) (?:the|this) contract\b")
 _EFFECTS = frozenset({"=", "+=", "-=", "delete", "emit", "new"})
 _OPENINGS = {
     "event": re.compile(r"(?:an? |this )?(?:emit|fired|log|triggered|event\b)"),
@@ -56,9 +57,19 @@ _OPENINGS = {
 
 
 class Guard:
-    """For one definition. If `strict`, every word that could mislead must be grounded, not only names and numbers."""
+    """For one definition. If `strict`, every word that could mislead must be grounded, not only names and numbers.
 
-    def __init__(self, evidence: Evidence, neighbours: Sequence[Neighbour], strict: bool) -> None:
+    Where the contract is not at hand, `is_common` lets through names that very many contracts have, such as `ERC20`.
+    """
+
+    def __init__(
+        self,
+        evidence: Evidence,
+        neighbours: Sequence[Neighbour],
+        strict: bool,
+        is_common: Callable[[str], bool] = lambda word: False,
+    ) -> None:
+        self._is_common = is_common
         self.evidence, self._neighbours, self._strict = evidence, neighbours, strict
         self._code = evidence.code
         self._header = signature(self._code)
@@ -70,7 +81,7 @@ class Guard:
     def detail(self, sentence: str, slot: Slot) -> str | None:
         others = [other for other in slots(self._code) if other != slot]
         general = self._form(sentence) or self._grounding(sentence) or self._claims(sentence)
-        if general or self._is_vouched_for(sentence):
+        if general or self.is_vouched_for(sentence):
             return general
         if slot.is_return and not slot.name and slot.type != "bool" and self._changes:
             return "nothing says what this value is"
@@ -85,24 +96,22 @@ class Guard:
             return "it is garbled"
         said = Counter(stem(word) for word in split_name(sentence))
         repeated = {word for word in said - Counter(self._name) if said[word] > 1} - known.FUNCTION_WORDS
-        if repeated and self._strict and not self._is_vouched_for(sentence):
+        if repeated and self._strict and not self.is_vouched_for(sentence):
             return "it repeats itself"
         return None
 
     def without_strangers(self, sentence: str) -> Iterator[str]:
-        """The sentence with each name that the code lacks left out, if all of them merely qualify a noun."""
+        """The sentence with each name or number that the code lacks made into plain words, or left out."""
         mended = sentence
         for match in reversed(list(self._strangers(sentence))):
-            head, tail = mended[: match.start()], mended[match.end() :]
+            head, term, tail = mended[: match.start()], match[0], mended[match.end() :]
+            plain = [word for word in split_name(term) if len(word) > 2 and self._is_anyones(word)]
             noun = re.match(r" ([A-Za-z]+)", tail)
-            if match[0][0].isdigit() or not head.endswith(" "):
-                return
-            if noun and stem(noun[1].lower()) not in known.FUNCTION_WORDS:
-                mended = head + tail[1:]
-            elif common := _TOKEN_NAME.search(match[0]):
-                mended = head + common[0].lower() + tail
-            else:
-                return
+            if not plain and not (noun and stem(noun[1].lower()) not in known.FUNCTION_WORDS):
+                if term[0].isdigit() or tail.startswith("'"):
+                    return
+                plain = ["value"] if _ENDS_IN_ARTICLE.search(head) else ["tokens"] if term.isupper() else ["it"]
+            mended = " ".join(f"{head}{' '.join(plain)}{tail}".split())
         if mended != sentence:
             yield _ARTICLE.sub(lambda match: "an " if match[1][0] in "aeio" else "a ", mended)
 
@@ -111,7 +120,7 @@ class Guard:
 
     def _strangers(self, sentence: str) -> Iterator[re.Match[str]]:
         words = self._words
-        every_word = self._strict and not self._is_vouched_for(sentence)
+        every_word = self._strict and not self.is_vouched_for(sentence)
         for match in _TERM.finditer(sentence):
             term = match[0]
             if term[0].isdigit() or term.lower() in known.NUMBERS:
@@ -124,8 +133,13 @@ class Guard:
                 grounded = not (every_word or is_name) or all(
                     p in known.NEUTRAL or is_grounded(p, words) for p in parts
                 )
-            if not grounded and comment_key(term) not in self._own_identifiers:
+            is_anyones = all(map(self._is_anyones, split_name(term) or [term]))
+            if not (grounded or is_anyones or comment_key(term) in self._own_identifiers):
                 yield match
+
+    def _is_anyones(self, word: str) -> bool:
+        is_telling = word[0].isdigit() or word in known.NUMBERS or stem(word) in known.COINS
+        return not is_telling and self._is_common(word)
 
     def _claims(self, sentence: str) -> str | None:
         if self._code.kind in ("event", "error"):
@@ -161,7 +175,7 @@ class Guard:
         is_doubtful = missing and (missing == named or stem("nulladdress") in missing or self._has_dropped_a_check)
         if not evidence.checked or is_doubtful or (self._strict and (missing or self._has_dropped_a_check)):
             return "it promises a check that the code does not make"
-        if self._strict and not self._is_vouched_for(sentence):
+        if self._strict and not self.is_vouched_for(sentence):
             who = _CALLER_PROMISE.fullmatch(condition.strip())
             if not who or evidence.admits_several or not stems(who[1]) - known.NEUTRAL <= evidence.callers:
                 return "its condition cannot be verified"
@@ -169,7 +183,7 @@ class Guard:
 
     def _sense(self, sentence: str) -> str | None:
         said = [stem(word) for word in split_name(sentence)]
-        if not said or self._is_vouched_for(sentence):
+        if not said or self.is_vouched_for(sentence):
             return None
         if known.contradicts(said, self._name):
             return "it says the opposite of the name"
@@ -190,6 +204,13 @@ class Guard:
             return "it does not say what the function does"
         if kind != "modifier" and known.NEGATIONS.isdisjoint(name) != known.NEGATIONS.isdisjoint(said):
             return "it adds or drops a negation"
+        if _ABOUT_THE_CONTRACT.search(text) and "caller" in self._words:
+            return "it speaks of the contract, and the code of the caller"
+        is_sole_setter = len(self._header.parameters) == 1 and said[0] != stem("constructor")
+        if (kind == "constructor" or name == stems("initialize")) and not is_sole_setter:
+            subject = self.evidence.scope.title_words | stems("constructor initialize")
+            if not all(word in known.NEUTRAL or is_grounded(word, subject) for word in said):
+                return "it takes one parameter for the whole"
         if _FROM_SOMEONE.search(text) and self._words.isdisjoint(known.SENDING_SIDE | stems("burn remove")):
             return "nothing comes from that account"
         telling = [word for word in self._name if word not in known.NEUTRAL | known.CHECKING and len(word) > 2]
@@ -198,11 +219,16 @@ class Guard:
         return None
 
     def _has_number(self, term: str) -> bool:
-        if term == "two" and len(self._header.parameters) == 2:
+        if term == "two" and len(self._header.parameters) >= 2:
             return True
         return term == "one" or known.NUMBERS.get(term, term) in self._code.tokens or stems(term) <= self._words
 
-    def _is_vouched_for(self, sentence: str) -> bool:
+    def restates_name(self, sentence: str) -> bool:
+        """Whether it has only the words of the name and words that say nothing, so that little can be false in it."""
+        own = stems(" ".join([self._code.name or "", *(slot.name or "" for slot in slots(self._code))]))
+        return all(word in known.NEUTRAL or is_grounded(word, own) for word in stems(sentence))
+
+    def is_vouched_for(self, sentence: str) -> bool:
         """Whether a person wrote it for this very code."""
         return comment_key(sentence) in self._vouched
 

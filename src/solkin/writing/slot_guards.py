@@ -51,6 +51,9 @@ def slot_fault(sentence: str, slot: Slot, others: Sequence[Slot], function: Sequ
         sides = {word for word in said if word not in ("to", "from")} | {*said[-1:]}
         if len(own) == 1 and own[0] in near:
             return None if sides & near and not sides & far else "it does not take the side that the name does"
+    noun = stem((_head(sentence) or [""])[-1])
+    if not slot.is_return and noun in function and noun not in known.NEUTRAL and not is_grounded(noun, {*own}):
+        return "it describes something else"
     telling = [word for word in own if word not in known.NEUTRAL and (len(word) > 2 or word == "id")]
     missing = [word for word in telling if not is_grounded(word, {*said})]
     if any(word not in function for word in missing) or (missing and missing == telling):
@@ -64,9 +67,14 @@ def slot_fault(sentence: str, slot: Slot, others: Sequence[Slot], function: Sequ
     return "nothing says which value this is" if not telling and slot.is_one_of_several and first is None else None
 
 
-def _fits_type(sentence: str, slot: Slot) -> bool:
+def _head(sentence: str) -> list[str]:
+    """The words before the first preposition, which say what the thing is."""
     head = split_name(_AFTER_HEAD.split(f"{sentence} ", maxsplit=1)[0])
-    words = [word for word in head if word not in ("the", "a", "an", "new")]
+    return [word for word in head if word not in ("the", "a", "an", "new")]
+
+
+def _fits_type(sentence: str, slot: Slot) -> bool:
+    words = _head(sentence)
     if any(word in _TYPES_OF_WORD and not _TYPES_OF_WORD[word].match(slot.type) for word in (*words[:1], *words[-1:])):
         return False
     return slot.type != "bool" or bool(_SAYS_BOOL.search(sentence))

@@ -58,7 +58,7 @@ disable deactivate <
 start begin <
 end finish finalize <
 verify validate valid <
-ether eth native <
+ether eth native < wei
 fund < ether token
 token < nft
 nft < erc721
@@ -68,7 +68,7 @@ recipient receiver destination receive < to beneficiary dst
 sender source < from src
 admin administrator <
 governance governor gov <
-id identifier <
+id ids identifier <
 user account < addr wallet who holder usr caller beneficiary recipient member
 address < addr account user wallet
 amount number < uint256 uint amt num count balance total supply value
@@ -121,7 +121,10 @@ GROUNDS = _implications()
 
 SETTING = _stems("set update change modify")
 CHECKING = _stems("throw revert require ensure fail only must")
-COINS = _stems("avax bnb btc busd dai ftm matic usd usdc usdt wbtc weth uniswap pancakeswap chainlink opensea aave")
+COINS = _stems(
+    """eth avax bnb btc busd dai ftm matic usd usdc usdt wbtc weth sushi cake crv cvx comp snx uni joe boo uniswap
+    pancake pancakeswap sushiswap chainlink opensea aave bancor kyber compound balancer yearn oraclize gmx"""
+)
 NUMBERS = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5", "ten": "10", "hundred": "100"}
 ROLES = _stems(
     """owner admin administrator governance governor operator manager controller minter guardian keeper strategist ceo

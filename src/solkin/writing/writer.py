@@ -11,9 +11,10 @@ from solkin.solidity.code import Code
 from solkin.writing.authors import Answer, Sentence, Task
 from solkin.writing.choosing import Candidates, Retrieved, candidates
 from solkin.writing.comments import comment_key, printable
+from solkin.writing.examples import word_terms
 from solkin.writing.folder import CARD, MODEL, SHIPPED, Card, Tables, read_folder
 from solkin.writing.generator import Draft, Generator, Search
-from solkin.writing.guards import shortened
+from solkin.writing.guards import Guard, shortened
 from solkin.writing.likeness import words
 from solkin.writing.network import Floats
 from solkin.writing.prompts import shown
@@ -22,16 +23,19 @@ from solkin.writing.slots import Slot
 
 _PLAIN, _PAPER = Search(4, 4), Search(10, 10)
 # Without examples the first drafts are too short, and a comment's stricter guard needs more to choose from.
-_THOROUGH = Search(4, 12)
+_ALONE, _THOROUGH = Search(3, 8), Search(4, 12)
 _DETAILS = Search(4, 8)
 
 _RETURNS = re.compile(r"^[Rr]eturns? (?=\S+ \S)")
 # A slot can always fall back on its name, so a sentence for it must be more likely right than not.
 _LEAST_FOR_DETAIL = 0.5
+_SAFE_DIVISOR = 2
 _LONGEST_REWARDED = 25
-_MENDED_WORTH, _SHORTENED_WORTH = 0.95, 0.85
+_MENDED_WORTH, _SHORTENED_WORTH = 0.99, 0.85
+# The weight of a word that is in about one definition of a thousand.
+_COMMON_WEIGHT = 7.0
 
-Forms = Callable[[str], Iterable[str]]
+Fault = Callable[[str], str | None]
 
 
 class Writer:
@@ -56,7 +60,7 @@ class Writer:
     def _search(self, neighbours: list[Neighbour], thorough: bool) -> Search:
         if self.card.recipe == "paper":
             return _PAPER
-        return _THOROUGH if thorough or not shown(neighbours, self.card.recipe) else _PLAIN
+        return _THOROUGH if thorough else _PLAIN if shown(neighbours, self.card.recipe) else _ALONE
 
     def details(self, requests: Sequence[tuple[Code, list[Neighbour], str, Slot]]) -> list[Candidates]:
         """For each definition, its neighbours, its summary and one of its slots."""
@@ -78,41 +82,66 @@ class Writer:
         bonus = self.card.length_bonus if found.drafted <= _PLAIN.drafts else 0
         return self.tables.chooser(found.features) + np.float32(bonus) * lengths
 
-    def best(
-        self, found: Candidates, fault: Callable[[str], str | None], least: float | None, mend: Forms = lambda _: ()
-    ) -> Sentence | str:
-        """The best candidate that has no fault, or else why there is none.
+    def description(self, found: Candidates, guard: Guard) -> Sentence | str:
+        """The best candidate that passes the guard, however unsure; or else why there is none."""
+        return self._best(found, self.scores, guard, guard.summary, lambda _: 0, guard.without_strangers)
 
-        With a `least` confidence it is for a comment, where being right counts for more than being complete.
-        """
+    def _comment(self, found: Candidates, guard: Guard, fault: Fault, least: Callable[[str], float]) -> Sentence | str:
+        """In a comment, being right counts for more than being complete."""
+
+        def scores(found: Candidates) -> Floats:
+            return self.tables.chooser(found.features) * np.sqrt(self.tables.confidence(found.features))
+
+        return self._best(found, scores, guard, fault, least, lambda _: ())
+
+    def _best(
+        self,
+        found: Candidates,
+        scores: Callable[[Candidates], Floats],
+        guard: Guard,
+        fault: Fault,
+        least: Callable[[str], float],
+        mend: Callable[[str], Iterable[str]],
+    ) -> Sentence | str:
         if not found.texts:
             return "the model wrote nothing"
-        sure = self.tables.confidence(found.features)
-        scores = self.scores(found) if least is None else self.tables.chooser(found.features) * np.sqrt(sure)
-        confidences, least = sure.tolist(), least or 0
+        confidences = self.tables.confidence(found.features).tolist()
+        # Training never shows the model an exact copy, so it does not know to prefer that one's comment.
+        worths = [
+            score + guard.is_vouched_for(text) for score, text in zip(scores(found).tolist(), found.texts, strict=True)
+        ]
         forms = enumerate(((1, _whole), (_MENDED_WORTH, mend), (_SHORTENED_WORTH, shortened)))
-        tries = [(-score * worth, i, n, way) for n, (worth, way) in forms for i, score in enumerate(scores.tolist())]
+        tries = [(-score * share, i, n, way) for n, (share, way) in forms for i, score in enumerate(worths)]
         refusal = None
         for _, i, _, way in sorted(tries):
             for form in way(printable(found.texts[i])):
                 reason = fault(form)
-                if not reason and confidences[i] >= least:
+                if not reason and confidences[i] >= least(form):
                     return Sentence(form, round(confidences[i], 3), "model" if i < found.drafted else "retrieved")
-                refusal = refusal or reason or f"its confidence of {confidences[i]:.2f} is below {least:.2f}"
+                refusal = refusal or reason or f"its confidence of {confidences[i]:.2f} is below {least(form):.2f}"
         return f"the best sentence was refused: {refusal}"
+
+    def _least_for_summary(self, guard: Guard, text: str) -> float:
+        """Authors word the plainest functions in the most ways, so agreement with them undersells a safe sentence."""
+        return self.card.least_confidence / (
+            _SAFE_DIVISOR if guard.is_vouched_for(text) or guard.restates_name(text) else 1
+        )
+
+    def is_common(self, word: str) -> bool:
+        """Whether so much code has this word that it is no one's name."""
+        return all(self.tables.weights[term] < _COMMON_WEIGHT for term in word_terms(word))
 
     def answer(self, tasks: Sequence[Task]) -> list[Answer]:
         answers = self._summarise(tasks)
         # Examples can mislead, so where they led to nothing the model is asked without them.
-        misled = [i for i, answer in enumerate(answers) if answer.drew_on and not answer.summary]
+        misled = [i for i, answer in enumerate(answers) if tasks[i].neighbours and not answer.summary]
         for i, answer in zip(misled, self._summarise([tasks[i]._replace(neighbours=[]) for i in misled]), strict=True):
             answers[i] = answer if answer.summary else answers[i]
+        least = max(self.card.least_confidence, _LEAST_FOR_DETAIL)
         wanted = list(_slots_to_describe(tasks, answers))
         requests = [(task.code, answer.drew_on, summary, slot) for task, answer, summary, slot in wanted]
         for (task, answer, _, slot), each in zip(wanted, self.details(requests), strict=True):
-            best = self.best(
-                each, partial(_detail_fault, task, answer, slot), max(self.card.least_confidence, _LEAST_FOR_DETAIL)
-            )
+            best = self._comment(each, task.guard, partial(_detail_fault, task, answer, slot), lambda _: least)
             if isinstance(best, Sentence):
                 answer.details[slot.key] = best._replace(text=_RETURNS.sub("", best.text))
         return answers
@@ -121,7 +150,7 @@ class Writer:
         found = self.summaries([task.code for task in tasks], [task.neighbours for task in tasks], thorough=True)
         answers = []
         for task, each in zip(tasks, found, strict=True):
-            best = self.best(each, task.guard.summary, self.card.least_confidence)
+            best = self._comment(each, task.guard, task.guard.summary, partial(self._least_for_summary, task.guard))
             seen = shown(task.neighbours, self.card.recipe)
             answers.append(Answer(None, {}, seen, best) if isinstance(best, str) else Answer(best, {}, seen))
         return answers
