@@ -48,6 +48,7 @@ def best_rows(queries, documents, count: int) -> Iterator[np.ndarray]:
 
 
 def bm25(queries, counts) -> list[int]:
+    counts.sort_indices()  # summing would do so later, and the copy must be in the same order
     weights = counts.copy()
     lengths = np.repeat(np.asarray(counts.sum(axis=1)).ravel(), np.diff(counts.indptr))
     frequency = np.bincount(counts.indices, minlength=counts.shape[1])

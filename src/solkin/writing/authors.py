@@ -51,7 +51,8 @@ def fallback(slot: Slot, slots: Sequence[Slot], summary: Sentence) -> Sentence:
     words = split_name(slot.name or "")
     if slot.type != "address":
         words = tuple(f"`{word}` value" if word in ("to", "from") and len(words) == 1 else word for word in words)
-    words = tuple(word.upper() if len(word) == 1 else word for word in words)
+    if any(len(word) == 1 for word in words) and len(words) > 1:
+        return Sentence(f"The `{slot.name}` value", None, "name")
     text = " ".join(_SPELLED_OUT.get(word, word) if len(words) == 1 or word == "id" else word for word in words)
     if len(text) <= 2 and text != "ID":
         position = [other for other in slots if other.is_return].index(slot) if slot.is_return else 0

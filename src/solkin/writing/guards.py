@@ -49,6 +49,7 @@ _CALLER_PROMISE = re.compile(
 )
 _FROM_SOMEONE = re.compile(r"\bfrom (?:the |an? )?(?:\w+ )?(?:account|user|address)")
 _ABOUT_THE_CONTRACT = re.compile(r"\b(?:if|whether) (?:the|this) contract\b")
+_ADDRESS_AS_OBJECT = re.compile(r"(?:transfer|send|mint|burn|withdraw|deposit)s? (?:an? |the )?(?:\w+ )?address")
 _EFFECTS = frozenset({"=", "+=", "-=", "delete", "emit", "new"})
 _OPENINGS = {
     "event": re.compile(r"(?:an? |this )?(?:emit|fired|log|triggered|event\b)"),
@@ -211,10 +212,16 @@ class Guard:
             subject = self.evidence.scope.title_words | stems("constructor initialize")
             if not all(word in known.NEUTRAL or is_grounded(word, subject) for word in said):
                 return "it takes one parameter for the whole"
+        if "number of" in text and said[0] in stems("return get") and not self._returns_number:
+            return "it returns no number"
+        if "new" in said and kind == "event" and name.isdisjoint(stems("new create add")):
+            return "nothing says that it is new"
+        if _ADDRESS_AS_OBJECT.match(text):
+            return "it takes an address for what is moved"
         if _FROM_SOMEONE.search(text) and self._words.isdisjoint(known.SENDING_SIDE | stems("burn remove")):
             return "nothing comes from that account"
         telling = [word for word in self._name if word not in known.NEUTRAL | known.CHECKING and len(word) > 2]
-        if sum(not is_grounded(word, {*said}) for word in telling) * 2 >= max(len(telling), 1):
+        if sum(not is_grounded(word, {*said}) for word in telling) * 4 >= max(len(telling), 1):
             return "it leaves out too much of what the name says"
         return None
 
@@ -242,6 +249,10 @@ class Guard:
     def _words(self) -> set[str]:
         words = self.evidence.words | (known.CHECKING if self.evidence.checked else set())
         return words | (known.SETTING if self._changes and "=" in self._code.tokens else set())
+
+    @property
+    def _returns_number(self) -> bool:
+        return any(re.fullmatch(r"u?int\d*", value.type) for value in self._header.returns)
 
     @property
     def _changes(self) -> bool:

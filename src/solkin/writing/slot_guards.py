@@ -10,7 +10,7 @@ from solkin.writing.vocabulary import is_grounded
 
 _NUMERIC = re.compile(r"u?int\d*$")
 _PLAIN = (known.NEUTRAL | stems("success successful")) - stems(
-    "contract function method modifier call one another other"
+    "contract function method modifier call one another other check query data info information"
 )
 _BOOL = re.compile("bool")
 _TYPES_OF_WORD = {
@@ -37,7 +37,10 @@ def slot_fault(sentence: str, slot: Slot, others: Sequence[Slot], function: Sequ
         return "it describes another type"
     if known.contradicts(said, own) or known.contradicts(said, function):
         return "it says the opposite of the name"
-    near_words = {*own, *function, *(stem(word) for word in split_name(slot.type))}
+    # Of the definition's name a parameter may use only the verb: which of the nouns it goes with would be a guess.
+    near_words = {*own, *(function if slot.is_return else function[:1])}
+    if slot.is_return or not _NUMERIC.match(slot.type):
+        near_words |= stems(slot.type)
     is_contract = bool(_TYPES_OF_WORD["address"].match(slot.type)) and slot.type != "address"
     allowed = _PLAIN | ({stem("contract"), "address"} if is_contract else set())
     if stray := [word for word in said if word not in allowed and not is_grounded(word, near_words)]:
