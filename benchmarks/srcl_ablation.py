@@ -1,6 +1,6 @@
 """The SRCL paper's ablation table, from short runs of its configuration. Finished runs are not trained again.
 
-python -m benchmarks.srcl_ablation DATA RUNS_FOLDER [--minutes 5] [--pairs 4000]
+python -m benchmarks.srcl_ablation DATA RUNS_FOLDER [--minutes 5] [--pairs 4000] [--parts PART...]
 """
 
 import argparse
@@ -18,6 +18,7 @@ from solkin.models.settings import OPERATIONS, PRESETS, TASKS
 from solkin.training.encoder import Run, train_encoder
 
 PAPER_THRESHOLD = 0.9
+PARTS = ("nothing", *TASKS, *OPERATIONS)
 
 
 def main() -> None:
@@ -26,13 +27,14 @@ def main() -> None:
     parser.add_argument("runs", type=Path)
     parser.add_argument("--minutes", type=float, default=5)
     parser.add_argument("--pairs", type=int, default=4000, help="how many of the 4,000 `paper` pairs to score")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="which rows to make")
     arguments = parser.parse_args()
     corpus = [arguments.data / "train/ethereum-2019", arguments.data / "train/chains-2023"]
     pairs = [pair for pair in rows(arguments.data / "test/clone-pairs.jsonl") if pair["kind"] == "paper"]
     pairs = random.Random(0).sample(pairs, arguments.pairs)
     first, second, truth = ([pair[field] for pair in pairs] for field in ("a", "b", "clone"))
     print_header("Switched off", "Steps", "F1 at 0.90", "F1 at the best threshold")
-    for part in ("nothing", *TASKS, *OPERATIONS):
+    for part in arguments.parts:
         folder = arguments.runs / part
         if not (folder / CARD).exists():
             without = () if part == "nothing" else (part,)
