@@ -1,15 +1,15 @@
-"""A sentence that the code does not bear out is refused, and what is read off the code is exact."""
+"""A sentence that the code does not bear out is refused."""
 
 import pytest
 
 from solkin.solidity.definitions import read_unit
 from solkin.writing.comments import Comment
 from solkin.writing.describing import code_in
-from solkin.writing.evidence import Evidence, Scope
+from solkin.writing.evidence import Evidence
 from solkin.writing.examples import Example, Place
-from solkin.writing.facts import facts
 from solkin.writing.guards import Guard
 from solkin.writing.retrieval import Neighbour
+from solkin.writing.scope import Scope
 from solkin.writing.slots import slots
 
 CONTRACT = read_unit(b"""contract Shop {
@@ -73,6 +73,8 @@ def test_claims_need_the_code_behind_them(name, sentence, allowed, strict):
         ("pay", "Emitted when an amount is sent"),
         ("clearFee", "Only the owner can clear the fee"),
         ("Paid", "Pays an amount"),
+        ("Paid", "Emitted when an amount is paid"),
+        ("pay", "Pays the contract"),
     ],
 )
 def test_a_comment_is_held_to_more_than_a_description(name, sentence):
@@ -86,6 +88,7 @@ def test_a_comment_is_held_to_more_than_a_description(name, sentence):
         ("pay", "to", "The address of the recipient", True),
         ("pay", "to", "The address of the sender", False),
         ("pay", "from", "The address to pay to", False),
+        ("pay", "to", "The recipient to pay", False),
         ("pay", "amount", "The amount to pay", True),
         ("pay", "amount", "The address to pay", False),
         ("setMaxFee", "cap", "The cap to set", True),
@@ -119,18 +122,3 @@ def test_a_strangers_name_is_left_out_where_the_sentence_can_do_without_it():
     assert list(guard.without_strangers("Sets an Aave fee for the cToken")) == ["Sets a fee for the token"]
     assert list(guard.without_strangers("Sets the fee in SUSHI")) == ["Sets the fee in tokens"]
     assert not list(guard.without_strangers("Sets the fee to 30"))
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("setFee", ["Only the owner can call it", "Requires `newFee <= 50`"]),
-        ("setMaxFee", []),
-        ("resetFee", []),
-        ("clearFee", ["The caller is checked by `onlyStaff`"]),
-        ("tend", ["May emit `Paid`"]),
-        ("pay", ["Reverts if `amount == 0`", "Emits `Paid`"]),
-    ],
-)
-def test_facts_say_only_what_always_holds(name, expected):
-    assert facts(evidence(name)) == expected

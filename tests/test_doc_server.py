@@ -65,7 +65,8 @@ def test_the_server_gets_the_examples_and_its_text_is_written(server, till, monk
     answer = {"summary": "Replaces the stored fee.", "slots": {"newFee": "The fee to store", "other": "Nothing"}}
     server.reply = completion(f"Here you are:\n```json\n{json.dumps(answer)}\n```")
     assert solkin("doc", till, "--write", "--writer-url", server.url).status == 0
-    assert "    /// @notice Replaces the stored fee.\n    /// @param newFee The fee to store.\n" in till.read_text()
+    assert "    /// @notice Replaces the stored fee.\n    /// @dev " in till.read_text()
+    assert "    /// @param newFee The fee to store.\n" in till.read_text()
     ((path, authorisation, body),) = server.requests
     assert (path, authorisation, body["model"]) == ("/v1/chat/completions", "Bearer sesame", "only")
     question = json.loads(body["messages"][-1]["content"])

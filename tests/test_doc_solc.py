@@ -30,7 +30,8 @@ contract Odd {
 \tevent Moved(address indexed from, address, uint256 amount); modifier above(uint256 least) { require(least > 0); _; }
 \tconstructor(uint256 seed) public {}
 \t// solhint-disable-next-line
-\tfunction cut(uint256 whole, uint256) public pure returns (uint256, bool exact) {} function rest() internal {}
+\tfunction cut(uint256 whole, uint256) public pure returns (uint256, bool exact) {
+		exact = whole > 0; } function rest() internal {}
 }
 """
 HOSTILE = st.lists(

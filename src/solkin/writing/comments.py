@@ -59,7 +59,7 @@ def comment_key(sentence: str) -> str:
 
 def printable(text: str) -> str:
     """One line of ASCII that can neither end a comment, nor start a tag, nor name a licence. It has no full stop."""
-    line = " ".join(re.sub(r"[^!-~]|[@*\\]", " ", text.replace("\u2019", "'")).split())
+    line = " ".join(re.sub(r"[^!-~]|[@\\]|(?<! )\*|\*(?! )", " ", text.replace("\u2019", "'")).split())
     return re.sub("SPDX-", "SPDX ", line, flags=re.IGNORECASE).lstrip("/ ").rstrip(".:;,! ")
 
 

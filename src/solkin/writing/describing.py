@@ -12,11 +12,12 @@ from solkin.solidity.signatures import SIGNED_KINDS
 from solkin.solidity.tokens import NAME_START, tokenize
 from solkin.writing.authors import Sentence
 from solkin.writing.comments import capitalised, split_name
-from solkin.writing.evidence import Evidence, Scope
+from solkin.writing.evidence import Evidence
 from solkin.writing.folder import encoder_spec
 from solkin.writing.guards import Guard
 from solkin.writing.relatives import open_relatives
 from solkin.writing.retrieval import Neighbour
+from solkin.writing.scope import Scope
 from solkin.writing.writer import Writer, load_writer
 
 _BATCH = 1_000

@@ -8,10 +8,9 @@ from typing import Literal, NamedTuple
 
 from solkin.errors import SolkinError
 from solkin.solidity.definitions import Definition
-from solkin.writing.authors import Answer, Author, Sentence, Task, fallback
-from solkin.writing.evidence import Evidence, Scope
+from solkin.writing.authors import Answer, Author, Task
+from solkin.writing.composing import Composer, Tagged
 from solkin.writing.examples import examples_in
-from solkin.writing.facts import facts
 from solkin.writing.folder import SHIPPED, encoder_spec, read_folder
 from solkin.writing.guards import Guard
 from solkin.writing.hierarchy import File, Hierarchy
@@ -19,19 +18,12 @@ from solkin.writing.layout import Entry, Insertion, habits, insertion, style_of
 from solkin.writing.relatives import Relatives, open_relatives
 from solkin.writing.retrieval import Neighbour
 from solkin.writing.saving import edited
-from solkin.writing.slots import Slot, slots
 from solkin.writing.survey import Survey, has_natspec, visibility, wanted
 
 Progress = Callable[[int, int], None]
 
 MAX_SLOTS = 32
 _BATCH = 64
-
-
-class Tagged(NamedTuple):
-    tag: str
-    name: str | None
-    sentence: Sentence
 
 
 @dataclass(eq=False)
@@ -93,7 +85,7 @@ class _Planner:
         self._current = {file: (file.source, file.unit) for file in found.files}
         self._commented: set[Definition] = set()
         self._insertions: dict[File, dict[Definition, Insertion]] = {file: {} for file in own}
-        self._scope = cache(Scope)
+        self._composer = Composer(own, self._hierarchy)
         project = habits(own)
         self._style = cache(lambda file: style_of(file, project))
 
@@ -133,7 +125,11 @@ class _Planner:
                     seen = [(example.code.text, example.comment.summary) for example, _ in neighbours]
                     if asked.get(decision) != seen:
                         asked[decision] = seen
-                        fresh.append((decision, self._task(decision, neighbours)))
+                        task = self._task(decision, neighbours)
+                        if known := self._composer.known_answer(decision.definition, task.guard.evidence):
+                            self._accept(decision, task, known)
+                        else:
+                            fresh.append((decision, task))
                 for (decision, task), answer in zip(fresh, author().answer([task for _, task in fresh]), strict=True):
                     self._accept(decision, task, answer)
                 progress(len(self.decisions) - len(pending) + start + len(batch), len(self.decisions))
@@ -143,30 +139,18 @@ class _Planner:
 
     def _task(self, decision: Decision, neighbours: list[Neighbour]) -> Task:
         definition = decision.definition
-        described = self._slots(definition)[:MAX_SLOTS]
-        return Task(definition.code, neighbours, Guard(self._evidence(definition), neighbours, strict=True), described)
-
-    def _slots(self, definition: Definition) -> list[Slot]:
-        every = slots(definition.code)
-        return [slot for slot in every if not slot.is_return or self._hierarchy.may_describe_returns(definition)]
-
-    def _evidence(self, definition: Definition) -> Evidence:
-        return Evidence(definition.code, self._scope(tuple(self._hierarchy.lineage(definition))))
+        guard = Guard(self._composer.evidence(definition), neighbours, strict=True)
+        return Task(definition.code, neighbours, guard, self._composer.slots(definition)[:MAX_SLOTS])
 
     def _accept(self, decision: Decision, task: Task, answer: Answer) -> None:
         decision.reason, decision.drew_on = answer.refusal, answer.drew_on
-        if not answer.summary:
-            return
         definition = decision.definition
         is_inner = definition.kind == "modifier" or visibility(definition) in ("internal", "private")
-        sentences = [Tagged("dev" if is_inner else self._style(decision.file).summary_tag, None, answer.summary)]
-        sentences += [Tagged("dev", None, Sentence(fact, None, "code")) for fact in facts(task.guard.evidence)]
-        every = self._slots(definition)
-        for slot in every:
-            sentence = answer.details.get(slot.key) or fallback(slot, every, answer.summary)
-            sentences.append(Tagged("return" if slot.is_return else "param", slot.declared, sentence))
-        decision.action, decision.sentences = "written", sentences
-        self._insert(decision, _entries(sentences))
+        tag = "dev" if is_inner else self._style(decision.file).summary_tag
+        sentences = self._composer.sentences(definition, task.guard.evidence, answer, tag)
+        if sentences:
+            decision.action, decision.sentences = "written", sentences
+            self._insert(decision, _entries(sentences))
 
     def _insert(self, decision: Decision, entries: list[Entry]) -> None:
         file, definition = decision.file, decision.definition

@@ -1,7 +1,7 @@
 """Which contracts inherit from which, and so which NatSpec an override gets without any of its own."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from solkin.inputs.sources import Source
 from solkin.solidity.code import CONTRACT_KINDS
 from solkin.solidity.definitions import Definition, Unit
+from solkin.solidity.program import Program
 from solkin.solidity.signatures import signature
 
 _INHERITDOC_SINCE = (6, 12)
@@ -36,16 +37,33 @@ class Inheritance(NamedTuple):
 class Hierarchy:
     def __init__(self, files: Iterable[File]) -> None:
         self._files = {file.source.name: file for file in files}
-        self._file_of = {top: file for file in self._files.values() for top in file.unit.definitions}
+        named = self._files.items()
+        self._program = Program({name: f.unit for name, f in named}, {name: f.imports for name, f in named})
+        self._file_of = {top: self._files[name] for top, name in self._program.file_of.items()}
         self._owner = {member: top for top in self._file_of for member in top.members}
-        self._visible = cache(self._visible_in)
         self._lines: dict[Definition, tuple[list[Definition], list[str]]] = {}
         self._functions = cache(_functions_by_name)
         self._heirs = cache(self._find_heirs)
 
     def lineage(self, definition: Definition) -> list[Definition]:
         """The contract of a member and then its ancestors, each before its own bases. Empty at file level."""
-        return self._line(self._owner[definition])[0] if definition in self._owner else []
+        return self.line(self._owner[definition]) if definition in self._owner else []
+
+    def line(self, contract: Definition) -> list[Definition]:
+        """A contract and then its ancestors."""
+        return self._line(contract)[0]
+
+    def named(self, name: str, seen_from: Definition) -> list[Definition]:
+        """The file-level definitions that a name can mean in the file of `seen_from`, the likeliest first."""
+        file = self._file_of[self._owner.get(seen_from, seen_from)]
+        found = self._program.view(file.source.name).named.get(name, [])
+        originals = {there for directive in file.unit.imports for here, there in directive.aliases if here == name}
+        return [top for top in found if top.name in originals and self._file_of[top] is not file] or found
+
+    def implementations(self, function: Definition) -> list[Definition]:
+        """The functions with a body that override it in the project."""
+        heirs = self._heirs().get(self._owner[function], ()) if function in self._owner else ()
+        return [child for heir in heirs for child in self._declared(heir, function) if child.has_body]
 
     def inheritance(self, function: Definition, is_documented: Callable[[Definition], bool]) -> Inheritance | None:
         """None if the function has no inherited NatSpec to lose."""
@@ -104,7 +122,7 @@ class Hierarchy:
     def _is_named_plainly(self, base: Definition, contract: Definition) -> bool:
         """Whether the base's own name is sure to mean it in the contract's file."""
         file = self._file_of[contract]
-        if self._visible(file).get(base.name or "") is not base:
+        if self._contract(base.name or "", contract) is not base:
             return False
         return self._file_of[base] is file or (base.name in contract.bases and "." not in contract.code.tokens)
 
@@ -113,8 +131,8 @@ class Hierarchy:
         pending = [(contract, False)]
         while pending:
             current, expanded = pending.pop()
-            visible = self._visible(self._file_of[current])
-            bases = [visible[name] for name in current.bases if name in visible]
+            visible = {name: base for name in current.bases if (base := self._contract(name, current))}
+            bases = list(visible.values())
             if expanded:
                 lines = [self._lines[base] for base in bases]
                 oldest_first = dict.fromkeys(ancestor for line, _ in lines for ancestor in reversed(line))
@@ -127,28 +145,8 @@ class Hierarchy:
                 pending += [(current, True), *((base, False) for base in bases)]
         return self._lines[contract]
 
-    def _visible_in(self, file: File) -> dict[str, Definition]:
-        """The contracts of a file and of all that it imports, the nearest of each name."""
-        visible: dict[str, Definition] = {}
-        reached = list(self._reached(file))
-        for other in reached:
-            for top in other.unit.definitions:
-                if top.kind in CONTRACT_KINDS and top.name:
-                    visible.setdefault(top.name, top)
-        imported = [top for other in reversed(reached[1:]) for top in other.unit.definitions]
-        for here, there in (alias for found in file.unit.imports for alias in found.aliases):
-            for top in imported:
-                if top.name == there and top.kind in CONTRACT_KINDS:
-                    visible[here] = top
-        return visible
-
-    def _reached(self, file: File) -> Iterator[File]:
-        order, seen = [file], {file.source.name}
-        for current in order:
-            yield current
-            new = [name for name in current.imports if name in self._files and name not in seen]
-            seen.update(new)
-            order += [self._files[name] for name in new]
+    def _contract(self, name: str, seen_from: Definition) -> Definition | None:
+        return next((top for top in self.named(name, seen_from) if top.kind in CONTRACT_KINDS), None)
 
     def _find_heirs(self) -> dict[Definition, list[Definition]]:
         heirs: dict[Definition, list[Definition]] = {}

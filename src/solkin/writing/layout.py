@@ -14,6 +14,7 @@ from solkin.writing.hierarchy import File
 _WIDTH = 120
 _BOM = b"\xef\xbb\xbf"
 _DIRECTIVE = re.compile(rb"next-line|disable-next|prettier-ignore")
+_QUOTED, _GLUE = re.compile(r"`[^`]{1,60}`"), "\0"
 _NEWLINE = re.compile(rb"\r\n|\n|\r")
 # Older compilers may keep only the last `///` line of a file with CRLF.
 _CRLF_SAFE_SINCE = (6, 12)
@@ -80,7 +81,9 @@ def _wrapped(entry: Entry, width: int) -> list[str]:
     text = " ".join(capitalised(line) for sentence in entry.sentences if (line := printable(sentence)))
     if not text:
         return [head if entry.tag == "inheritdoc" else f"{head} -"]
-    return textwrap.wrap(text, width, initial_indent=f"{head} ", break_long_words=False, break_on_hyphens=False)
+    glued = _QUOTED.sub(lambda quote: quote[0].replace(" ", _GLUE), text)
+    lines = textwrap.wrap(glued, width, initial_indent=f"{head} ", break_long_words=False, break_on_hyphens=False)
+    return [line.replace(_GLUE, " ") for line in lines]
 
 
 def inserted(data: bytes, insertions: Iterable[Insertion]) -> bytes:

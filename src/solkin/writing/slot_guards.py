@@ -12,6 +12,8 @@ _NUMERIC = re.compile(r"u?int\d*$")
 _PLAIN = (known.NEUTRAL | stems("success successful")) - stems(
     "contract function method modifier call one another other check query data info information"
 )
+_MOVED = re.compile(r"\bto (?:be )?(?:transfer|sen[dt]|mint|burn|withdraw|deposit|claim|stake|pay|buy|sell|swap)\w*$")
+_REPLACING = frozenset(stems("set update change new"))
 _BOOL = re.compile("bool")
 _TYPES_OF_WORD = {
     "address": re.compile(r"(?:address|I[A-Z]\w+|\w*(?:ERC\d+|Token))$"),
@@ -29,22 +31,27 @@ _AFTER_HEAD = re.compile(r" (?:of|for|to|from|that|which|if|in|at|by|with|on|who
 _MARK = re.compile(r"(?<=[a-z ])[A-Z](?![a-z]|[A-Z](?![a-z]))|(?<=[a-z ])\d(?!\d)")
 
 
-def slot_fault(sentence: str, slot: Slot, others: Sequence[Slot], function: Sequence[str]) -> str | None:
-    """`function` is the stems of the definition's name."""
+def slot_fault(sentence: str, slot: Slot, others: Sequence[Slot], function: Sequence[str], is_noun: bool) -> str | None:
+    """`function` is the stems of the definition's name, which starts with a verb unless `is_noun`."""
     said = [stem(word) for word in split_name(sentence)]
     own = [stem(word) for word in split_name(slot.name or "")]
     if not _fits_type(sentence, slot):
         return "it describes another type"
     if known.contradicts(said, own) or known.contradicts(said, function):
         return "it says the opposite of the name"
+    verb = [] if is_noun else function[:1]
     # Of the definition's name a parameter may use only the verb: which of the nouns it goes with would be a guess.
-    near_words = {*own, *(function if slot.is_return else function[:1])}
+    near_words = {*own, *(function if slot.is_return else verb)}
     if slot.is_return or not _NUMERIC.match(slot.type):
         near_words |= stems(slot.type)
     is_contract = bool(_TYPES_OF_WORD["address"].match(slot.type)) and slot.type != "address"
     allowed = _PLAIN | ({stem("contract"), "address"} if is_contract else set())
     if stray := [word for word in said if word not in allowed and not is_grounded(word, near_words)]:
         return f"`{stray[0]}` is in neither its name nor the definition's"
+    if _MOVED.search(sentence.lower()) and not _NUMERIC.match(slot.type.rstrip("[]")) and "token" not in own:
+        return "it is not what is moved"
+    if "new" in said and "new" not in own and _REPLACING.isdisjoint(function):
+        return "nothing says that it is new"
     if not own:
         left_out = [word for word in function if word not in known.NEUTRAL and not is_grounded(word, {*said})]
         is_unclear = slot.is_one_of_several or (left_out and slot.type != "bool")

@@ -1,8 +1,11 @@
 """The words that a sentence may use without the code having them, and those that the code implies."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
-from solkin.writing.comments import split_name, stem
+from solkin.solidity.tokens import NAME_START
+from solkin.writing.comments import split_name, stem, stems
+from solkin.writing.expressions import CALLER
 
 
 def _stems(text: str) -> frozenset[str]:
@@ -148,6 +151,41 @@ OPPOSITES = [
     for ahead in [tuple(map(stem, words.split()))]
     for pair in (ahead, ahead[::-1])
 ]
+
+# What the code shows without naming it, as words that a comment might use.
+_SIGNS = {
+    "ether": r"msg \. value|\bpayable\b|\. balance\b|\{ value :|\. value \(|\. send \(|\. transfer \( [\w$ .]+ \)",
+    "caller": CALLER,
+    "time": r"\bnow\b|\btimestamp\b",
+    "all": r"\b(?:for|while) \(|\. balance\b|balanceOf \( (?:address \( )?this|returns \( [\w$ .]+ \[ \]",
+    "multiple": r"\b(?:for|while) \(|\[ \]",
+    "array": r"\[ \]|\. push \(|\. length\b",
+    "add": r" \+=? | \+\+|\. push \(|\] = true\b",
+    "subtract": r" -=? | --",
+    "multiply": r" \*=? ",
+    "divide": r" /=? ",
+    "remove": r"\bdelete\b|\. pop \(|\] = false\b",
+    "zero": r"\b0(?:x0+)?\b(?! [,;] \w+ <)",
+    "nulladdress": r"address \( 0(?:x0+)? \)|\b0x0+\b",
+    "transfer": r"\. send \(|\{ value :|\. value \(",
+    "hash": r"\b(?:keccak256|sha3|sha256)\b",
+    "signature": r"\becrecover\b|\bv , bytes32 _?r\b",
+    "token": r"\b(?:I?(?:ERC|BEP)\d+\w*|balanceOf|totalSupply|allowance|\w*[tT]ransferFrom|_?mint|_burn)\b",
+    "address": r"\bI[A-Z]\w+ |\bsender\b|\bthis\b",
+    "flag": r"\bbool\b|\btrue\b|\bfalse\b",
+    "destroy": r"\b(?:selfdestruct|suicide)\b",
+    "create": r"\bnew [A-Z]|\bcreate2?\b",
+}
+_SIGN_PATTERNS = [(_stems(word), re.compile(pattern)) for word, pattern in _SIGNS.items()]
+
+
+def name_stems(tokens: Iterable[str]) -> set[str]:
+    return {word for token in set(tokens) if token[:1] in NAME_START for word in stems(token)}
+
+
+def signs(text: str) -> set[str]:
+    """The stems of the words that code implies. `text` is its tokens, joined by spaces."""
+    return {word for words, pattern in _SIGN_PATTERNS if pattern.search(text) for word in words}
 
 
 def is_grounded(word: str, evidence: set[str]) -> bool:

@@ -27,8 +27,8 @@ _ALONE, _THOROUGH = Search(3, 8), Search(4, 12)
 _DETAILS = Search(4, 8)
 
 _RETURNS = re.compile(r"^[Rr]eturns? (?=\S+ \S)")
-# A slot can always fall back on its name, so a sentence for it must be more likely right than not.
-_LEAST_FOR_DETAIL = 0.5
+# The guards check words and not how they relate, so a sentence that adds any to a name must be likelier right than not.
+_LEAST_FOR_GUESS = 0.5
 _SAFE_DIVISOR = 2
 _LONGEST_REWARDED = 25
 _MENDED_WORTH, _SHORTENED_WORTH = 0.99, 0.85
@@ -123,9 +123,9 @@ class Writer:
 
     def _least_for_summary(self, guard: Guard, text: str) -> float:
         """Authors word the plainest functions in the most ways, so agreement with them undersells a safe sentence."""
-        return self.card.least_confidence / (
-            _SAFE_DIVISOR if guard.is_vouched_for(text) or guard.restates_name(text) else 1
-        )
+        if guard.is_vouched_for(text) or guard.restates_name(text):
+            return self.card.least_confidence / _SAFE_DIVISOR
+        return max(self.card.least_confidence, _LEAST_FOR_GUESS)
 
     def is_common(self, word: str) -> bool:
         """Whether so much code has this word that it is no one's name."""
@@ -136,8 +136,8 @@ class Writer:
         # Examples can mislead, so where they led to nothing the model is asked without them.
         misled = [i for i, answer in enumerate(answers) if tasks[i].neighbours and not answer.summary]
         for i, answer in zip(misled, self._summarise([tasks[i]._replace(neighbours=[]) for i in misled]), strict=True):
-            answers[i] = answer if answer.summary else answers[i]
-        least = max(self.card.least_confidence, _LEAST_FOR_DETAIL)
+            answers[i] = answer if answer.summary or answers[i].is_out_of_depth else answers[i]
+        least = max(self.card.least_confidence, _LEAST_FOR_GUESS)
         wanted = list(_slots_to_describe(tasks, answers))
         requests = [(task.code, answer.drew_on, summary, slot) for task, answer, summary, slot in wanted]
         for (task, answer, _, slot), each in zip(wanted, self.details(requests), strict=True):
@@ -152,7 +152,11 @@ class Writer:
         for task, each in zip(tasks, found, strict=True):
             best = self._comment(each, task.guard, task.guard.summary, partial(self._least_for_summary, task.guard))
             seen = shown(task.neighbours, self.card.recipe)
-            answers.append(Answer(None, {}, seen, best) if isinstance(best, str) else Answer(best, {}, seen))
+            if isinstance(best, Sentence):
+                answers.append(Answer(best, {}, seen))
+            else:
+                surest = self.tables.confidence(each.features).max() if each.texts else 0
+                answers.append(Answer(None, {}, seen, best, bool(surest < self.card.least_confidence / _SAFE_DIVISOR)))
         return answers
 
 
