@@ -2,13 +2,14 @@
 
     python -m benchmarks.comment_corpus DATA_FOLDER CORPUS_FOLDER
 
-The shipped writer is trained on this corpus, and `benchmarks.comments` indexes it. Each summary is kept
-once. A definition is dropped if its code, or any sentence or line of its comment, is that of a benchmark row.
+The shipped writer is trained on this corpus, and `benchmarks.comments` indexes it. A summary is kept with up to
+four forms of code, of which training takes the first. A definition is dropped if its code, or any sentence or line of
+its comment, is that of a benchmark row.
 """
 
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from solkin.writing.comments import read_comment
 
 CORPORA = ("train/ethereum-2019", "test/ethereum-2019", "train/chains-2023")
 DEFINITIONS_IN_A_FILE = 200
+FORMS_OF_CODE = 4
 
 Row = tuple[str | None, str, str | None, bytes, bytes]
 """Contract, kind, name, comment and code."""
@@ -46,7 +48,8 @@ def write_corpus(rows: Iterable[Row], data: Path, folder: Path) -> Counter[str]:
     leaked_comments = {comment_key(row["reference"]) for row in answers}
     counts: Counter[str] = Counter()
     seen: set[int] = set()
-    summaries: set[str] = set()
+    first: dict[str, str] = {}
+    forms: dict[str, set[str]] = defaultdict(set)
     kept: list[bytes] = []
     for contract, kind, name, text, code in rows:
         if (digest := hash((text, code))) in seen:
@@ -55,21 +58,25 @@ def write_corpus(rows: Iterable[Row], data: Path, folder: Path) -> Counter[str]:
         comment = read_comment(text, Code(code, kind, name))
         if not comment:
             counts["no prose"] += 1
-        elif (key := comment_key(scorer.paper_comment(comment.summary))) in summaries:
+            continue
+        key = comment_key(scorer.paper_comment(comment.summary))
+        is_full = first.get(key, comment.summary) != comment.summary or len(forms[key]) == FORMS_OF_CODE
+        if is_full or (form := code_key(paper_code(code.decode("utf-8", "replace")))) in forms[key]:
             counts["repeated"] += 1
         elif (
             key in leaked_comments
-            or code_key(paper_code(code.decode("utf-8", "replace"))) in leaked_code
+            or form in leaked_code
             or any(comment_key(scorer.paper_comment(sentence)) in leaked_comments for sentence in sentences(text))
         ):
             counts["leaked"] += 1
         else:
-            summaries.add(key)
+            first[key] = comment.summary
+            forms[key].add(form)
             kept.append(b"contract %s {\n%s\n%s\n}\n" % ((contract or "Free").encode("latin-1"), text, code))
     folder.mkdir(parents=True, exist_ok=True)
     for start in range(0, len(kept), DEFINITIONS_IN_A_FILE):
         (folder / f"{start:06}.sol").write_bytes(b"".join(kept[start : start + DEFINITIONS_IN_A_FILE]))
-    return counts + Counter(kept=len(kept))
+    return counts + Counter(kept=len(kept), summaries=len(first))
 
 
 def main(data: Path, folder: Path) -> None:

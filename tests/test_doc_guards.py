@@ -3,6 +3,7 @@
 import pytest
 
 from solkin.solidity.definitions import read_unit
+from solkin.writing.adapting import adapted
 from solkin.writing.comments import Comment
 from solkin.writing.describing import code_in
 from solkin.writing.evidence import Evidence
@@ -121,4 +122,24 @@ def test_a_strangers_name_is_left_out_where_the_sentence_can_do_without_it():
     assert guard.summary("Sets the ERC20 fee") is None
     assert list(guard.without_strangers("Sets an Aave fee for the cToken")) == ["Sets a fee for the token"]
     assert list(guard.without_strangers("Sets the fee in SUSHI")) == ["Sets the fee in tokens"]
-    assert not list(guard.without_strangers("Sets the fee to 30"))
+    assert list(guard.without_strangers("Sets the fee to 30")) == ["Sets the fee to N"]
+
+
+@pytest.mark.parametrize(
+    ("name", "sentence", "expected"),
+    [
+        ("setFee", "Allows an admin to set the fee", "Allows an owner to set the fee"),
+        ("setMaxFee", "Lets the contract owner set the max fee", "Lets the caller set the max fee"),
+        ("setMaxFee", "Sets the max fee (owner only) of the shop", "Sets the max fee of the shop"),
+    ],
+)
+def test_a_claim_that_the_code_lacks_is_put_right_or_cut(name, sentence, expected):
+    guard = Guard(evidence(name), [], strict=False)
+    assert next(form for form in guard.mended(sentence) if not guard.summary(form)) == expected
+
+
+def test_a_retrieved_sentence_follows_the_codes_renames():
+    theirs = code_in("function setMaxFee(uint newMax) public { require(newMax < 50); maxFee = newMax; }")
+    own = code_in("function setMinFee(uint floor) public { require(floor < 20); minFee = floor; }")
+    example = Example(theirs, Comment("Sets the max fee to newMax, below 50", {}), Place("Up.sol", 1, None))
+    assert adapted(example, own) == "Sets the min fee to floor, below 20"

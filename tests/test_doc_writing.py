@@ -63,6 +63,19 @@ def test_low_confidence_writes_nothing_and_says_so(tmp_path):
     assert "nothing written for Vault.setFee" in run.err
 
 
+def test_a_writer_of_format_1_still_opens(tmp_path):
+    from solkin.writing.folder import MODEL, SHIPPED, read_folder, write_folder
+
+    card, tables = read_folder(SHIPPED)
+    narrow = {name: net._replace(hidden=net.hidden[:24]) for name, net in list(tables._asdict().items())[2:]}
+    (tmp_path / MODEL).symlink_to(SHIPPED / MODEL)
+    write_folder(tmp_path, card._replace(format=1), tables._replace(**narrow))
+    assert "fee" in describe([SET_FEE], writer=tmp_path)[0].lower()
+    write_folder(tmp_path, card._replace(format=3), tables)
+    with pytest.raises(SolkinError, match="has format 3"):
+        read_folder(tmp_path)
+
+
 def test_the_files_style_is_followed(tmp_path):
     documented = "/** @dev Opens it up. */\n\tfunction open() public {}"
     source = f"contract A {{\n\t{documented}\n\n\t// lint-disable-next-line\n\t{SET_FEE}\n}}"

@@ -9,14 +9,14 @@ from rapidfuzz.distance import LCSseq
 from solkin.training.writer_networks import fit_network
 from solkin.writing.choosing import Candidates
 from solkin.writing.examples import Example
-from solkin.writing.likeness import likeness, phrase_score, subsequence_score, words
+from solkin.writing.likeness import phrase_score, subsequence_score, words, worth
 from solkin.writing.network import Floats
 from solkin.writing.retrieval import Neighbour
 from solkin.writing.slots import slots
 from solkin.writing.writer import Writer
 
 _ALONE_EVERY, _DETAIL_EVERY, _TEST_EVERY = 3, 4, 5
-_BONUSES = np.arange(0, 0.0065, 0.001).tolist()
+_BONUSES = np.arange(0, 0.0061, 0.0005).tolist()
 _WANTED_LENGTH = 0.93
 _CHOOSER_WIDTH, _CONFIDENCE_WIDTH = 8, 16
 _CHOOSING_WEIGHT = 30
@@ -63,7 +63,7 @@ def calibrate(writer: Writer, made: Sequence[Trial]) -> dict[str, float]:
     def groups(aim: Callable[[str, str], float]) -> list[tuple[Floats, list[float]]]:
         return [(found.features, [aim(text, truth) for text in found.texts]) for found, truth, *_ in fitted]
 
-    chooser = fit_network(groups(likeness), _CHOOSER_WIDTH, _CHOOSING_WEIGHT)
+    chooser = fit_network(groups(worth), _CHOOSER_WIDTH, _CHOOSING_WEIGHT)
     confidence = fit_network(groups(agrees), _CONFIDENCE_WIDTH, 0)
     writer.tables = writer.tables._replace(chooser=chooser, confidence=confidence)
     summaries = [trial for trial in made if trial.is_summary]

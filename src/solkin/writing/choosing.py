@@ -14,7 +14,8 @@ from solkin.writing.likeness import agreement, phrase_score, words
 from solkin.writing.network import Floats
 from solkin.writing.slots import Slot
 
-_OFFERED = 3
+OFFERED = 3
+_PHRASE_SIZES = (1, 2, 4)
 _UNSCORED = -25.0
 
 
@@ -35,7 +36,7 @@ def candidates(
 ) -> Candidates:
     """The drafts and the best retrieved sentences, each with its features. With no `slot` they are summaries."""
     name = (slot and slot.name) or code.name or code.kind
-    offered = [other.text for other in retrieved[:_OFFERED]]
+    offered = [other.text for other in retrieved[:OFFERED]]
     drafted: dict[str, Draft] = {}
     for draft in drafts:
         drafted.setdefault(comment_key(draft.text), draft)
@@ -56,7 +57,7 @@ def candidates(
     for text, log_chance, tokens in pool:
         said = frozenset(word_terms(text))
         said_weight, length = weight(said) + 1e-6, len(words(text))
-        phrases = [phrase_score(text, other.text) * other.fit for other in retrieved[:_OFFERED]]
+        phrases = [phrase_score(text, other.text) * other.fit for other in retrieved[:OFFERED]]
         rows.append(
             (
                 slot is not None,
@@ -87,5 +88,23 @@ def candidates(
         alike = agreement(texts, [other.text for other in retrieved])
         columns[1:] = alike @ fits / fits.sum(), alike[:, 0]
     table = np.column_stack([np.array(rows), *columns])
-    features = np.column_stack([table, table[:, -3:] - table[:, -3:].max(axis=0)]).astype(np.float32)
+    support = _support(texts, chances / chances.sum(), retrieved)
+    features = np.column_stack([table, table[:, -3:] - table[:, -3:].max(axis=0), support]).astype(np.float32)
     return Candidates(texts, features, sum(draft.tokens > 0 for draft in pool))
+
+
+def _support(texts: list[str], chances: Floats, retrieved: Sequence[Retrieved]) -> Floats:
+    """For each text: how far the other drafts and the retrieved sentences bear out its phrases and its length."""
+    every = [words(text) for text in (*texts, *(other.text for other in retrieved))]
+    fits = np.array([other.fit for other in retrieved], np.float32)
+    columns = []
+    for size in _PHRASE_SIZES:
+        phrases = [{said[at : at + size] for at in range(len(said) - size + 1)} for said in every]
+        offered = sorted(set().union(*phrases[: len(texts)]))
+        has = np.array([[phrase in own for phrase in offered] for own in phrases], np.float32)
+        own, theirs = has[: len(texts)], has[len(texts) :] * fits[:, None]
+        shares = own / np.maximum(own.sum(axis=1, keepdims=True), 1)
+        columns += [shares @ backing for backing in (chances @ own, theirs.max(axis=0, initial=0), theirs.sum(axis=0))]
+    lengths = np.log([len(said) for said in every])
+    usual = lengths[len(texts) :] @ fits**2 / (fits @ fits + 1e-6) if retrieved else lengths[: len(texts)].mean()
+    return np.column_stack([*columns, lengths[: len(texts)] - usual])

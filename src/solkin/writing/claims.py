@@ -9,7 +9,7 @@ from rapidfuzz.distance import Indel
 from solkin.solidity.code import Code
 from solkin.solidity.signatures import signature
 from solkin.writing import vocabulary as known
-from solkin.writing.comments import stem, stems
+from solkin.writing.comments import split_name, stem, stems, with_articles
 from solkin.writing.evidence import Evidence
 from solkin.writing.examples import profile
 from solkin.writing.retrieval import Neighbour
@@ -21,6 +21,7 @@ _RESTRICTION = re.compile(
     r"|\b(?:called|callable|used|set|executed|invoked) by\b|\bfor (?:the )?\w+ to\b|^\W*\w+ (?:function|method)\b"
     r"|\b(?:caller|sender) is\b|\bother than\b"
 )
+_EXCLUSIVE = re.compile(r"\b(?:only|restrict|other than|is not)", re.I)
 _ANYONE = re.compile(r"\b(?:any|every)(?:one|body)\b|\bpermissionless|\b(?:allows?|lets?) (?:an?y? |the )?users?\b")
 _PROMISE = re.compile(
     r"\b(?:revert|throw|fail|requir|ensur|assert|prevent|protect|guarante|reject)\w*|\b(?:must|cannot|can ?not|can't"
@@ -65,6 +66,19 @@ class Claims:
         if _TO_OWNER.search(text) and not self._pays_owner:
             return "nothing goes to the owner"
         return None
+
+    def with_checked_role(self, sentence: str) -> str:
+        """Where it names a caller that the code does not check: the one that the code does, or else `caller`."""
+        callers = self._evidence.callers
+        wrong = {role for role in _claimed_roles(sentence.lower()) if not is_grounded(role, callers)}
+        words = (word for token in self._code.tokens for word in split_name(token))
+        right = next((word for word in words if stem(word) in known.ROLES & callers), None)
+        if not wrong or not self._evidence.changes or (not right and _EXCLUSIVE.search(sentence)):
+            return sentence
+        mended = re.sub(
+            r"(?:contract )?(\w+)", lambda m: right or "caller" if stem(m[1].lower()) in wrong else m[0], sentence
+        )
+        return with_articles(mended)
 
     def _promise_fault(self, condition: str, is_vouched_for: bool) -> str | None:
         evidence = self._evidence

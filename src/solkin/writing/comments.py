@@ -60,7 +60,7 @@ def comment_key(sentence: str) -> str:
 def printable(text: str) -> str:
     """One line of ASCII that can neither end a comment, nor start a tag, nor name a licence. It has no full stop."""
     line = " ".join(re.sub(r"[^!-~]|[@\\]|(?<! )\*|\*(?! )", " ", text.replace("\u2019", "'")).split())
-    return re.sub("SPDX-", "SPDX ", line, flags=re.IGNORECASE).lstrip("/ ").rstrip(".:;,! ")
+    return re.sub("SPDX-", "SPDX ", line, flags=re.IGNORECASE).lstrip("/ ").rstrip(".:;,!/ ")
 
 
 def capitalised(sentence: str) -> str:
@@ -68,6 +68,11 @@ def capitalised(sentence: str) -> str:
     sentence = re.sub(r"\b(to|from) \1\b", r"\1 `\1`", sentence)
     first = sentence.partition(" ")[0]
     return (sentence[:1].upper() + sentence[1:] if first.islower() and "_" not in first else sentence) + "."
+
+
+def with_articles(sentence: str) -> str:
+    """With `a` and `an` made to fit the words that now follow them."""
+    return re.sub(r"\ban? (?=([a-gi-tv-z])[a-z])(?!one)", lambda match: "an " if match[1] in "aeio" else "a ", sentence)
 
 
 def read_comment(text: bytes, code: Code) -> Comment | None:

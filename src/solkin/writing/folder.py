@@ -11,7 +11,9 @@ from solkin.errors import SolkinError
 from solkin.writing.network import Floats, Network
 from solkin.writing.prompts import Recipe
 
-FORMAT = 1
+FORMAT = 2
+# Format 1 differs only in that its networks take fewer features.
+_READABLE = (1, FORMAT)
 SHIPPED = Path(__file__).parents[1] / "data" / "writer"
 CARD, TABLES, MODEL, RETRIEVER = "writer.json", "tables.safetensors", "model", "retriever"
 
@@ -43,8 +45,8 @@ def read_folder(folder: Path) -> tuple[Card, Tables]:
         raise SolkinError(f"{folder} is no writer: give a folder made by `solkin train writer`")
     try:
         fields = json.loads((folder / CARD).read_bytes())
-        if fields["format"] != FORMAT:
-            raise SolkinError(f"{folder} has format {fields['format']}, and this solkin reads format {FORMAT}")
+        if fields["format"] not in _READABLE:
+            raise SolkinError(f"{folder} has format {fields['format']}, and this solkin reads up to {FORMAT}")
         tensors = load_file(folder / TABLES)
         networks = (Network.from_tensors(tensors, name) for name in Tables._fields[1:])
         return Card(**fields), Tables(tensors["weights"].astype("float32"), *networks)

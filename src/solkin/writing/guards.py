@@ -11,6 +11,7 @@ from solkin.writing.claims import Claims
 from solkin.writing.comments import MAX_SENTENCE_WORDS, comment_key, split_name, stem, stems
 from solkin.writing.evidence import Evidence
 from solkin.writing.grounding import Grounding
+from solkin.writing.mending import shortened, without_an_aside
 from solkin.writing.retrieval import Neighbour
 from solkin.writing.sense import sense_fault
 from solkin.writing.slot_guards import slot_fault
@@ -23,7 +24,6 @@ _DANGLING = re.compile(
     r"(?:[,(:/=-]|\b(?:(?-i:a)|an|and|or|the|if|when|that|which|whether|its|their|given|only))$", re.I
 )
 _STUTTER = re.compile(r"\b(\w+(?: \w+){0,2}),? (?:and |or |of |of the |to |to the )?\1\b(?<!to to)(?<!from from)", re.I)
-_CLAUSE = re.compile(r"[,;:(]| - | (?:and|at|based|by|for|from|if|in|on|so|that|to|using|when|which|with) ")
 
 
 class Guard:
@@ -60,6 +60,12 @@ class Guard:
     def without_strangers(self, sentence: str) -> Iterator[str]:
         return self._grounding.without_strangers(sentence)
 
+    def mended(self, sentence: str) -> Iterator[str]:
+        """Forms of a refused sentence that may pass: with what the code lacks replaced, and then with parts cut."""
+        replaced = self._claims.with_checked_role(next(self.without_strangers(sentence), sentence))
+        for form in dict.fromkeys((replaced, sentence)):
+            yield from (form, *without_an_aside(form), *shortened(form))
+
     def _general(self, sentence: str) -> str | None:
         is_vouched_for = self.is_vouched_for(sentence)
         return (
@@ -73,7 +79,12 @@ class Guard:
             return "a tool would take it for a directive"
         if not 2 <= len(sentence.split()) <= MAX_SENTENCE_WORDS or _DANGLING.search(sentence):
             return "it is not a sentence"
-        if _STUTTER.search(sentence) or sentence.count("(") != sentence.count(")") or sentence.count('"') % 2:
+        is_retrieved = not self._strict and any(sentence == example.comment.summary for example, _ in self._neighbours)
+        if (
+            (_STUTTER.search(sentence) and not is_retrieved)
+            or sentence.count("(") != sentence.count(")")
+            or sentence.count('"') % 2
+        ):
             return "it is garbled"
         said = Counter(stem(word) for word in split_name(sentence))
         repeated = {word for word in said - Counter(self.evidence.name) if said[word] > 1} - known.FUNCTION_WORDS
@@ -98,12 +109,3 @@ class Guard:
         copies = [example for example, _ in self._neighbours if example.code.exact == self._code.exact]
         said = (text for example in copies for text in (example.comment.summary, *example.comment.details.values()))
         return set(map(comment_key, said)) if self._code.is_substantial else set()
-
-
-def shortened(sentence: str) -> Iterator[str]:
-    """The sentence without its last clauses, longest first."""
-    for match in reversed(list(_CLAUSE.finditer(sentence))):
-        head = sentence[: match.start()].rstrip()
-        words = split_name(head)
-        if len(words) >= 3 and stem(words[-1]) not in known.FUNCTION_WORDS | stems("used allow call user owner"):
-            yield head

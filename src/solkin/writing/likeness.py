@@ -13,6 +13,7 @@ from solkin.writing.comments import stem
 
 _WORD = re.compile(r"'s\b|\w+(?:[-/.]\w+)*|[^\w\s]")
 _RECALL_WEIGHT = 1.2**2
+_PHRASES_OF_A_LONG_SENTENCE = 75
 
 
 @lru_cache(maxsize=10_000)
@@ -36,6 +37,12 @@ def phrase_score(sentence: str, reference: str) -> float:
     """The share of their phrases of two to four words that both have."""
     said, wanted = _phrases(sentence), _phrases(reference)
     return 2 * len(said & wanted) / (len(said) + len(wanted) or 1)
+
+
+def worth(sentence: str, reference: str) -> float:
+    """ROUGE-L weighs every sentence alike, and BLEU by the number of phrases that it gets right. This heeds both."""
+    right = len(_phrases(sentence) & _phrases(reference))
+    return (subsequence_score(sentence, reference) + min(right / _PHRASES_OF_A_LONG_SENTENCE, 1)) / 2
 
 
 def likeness(sentence: str, reference: str) -> float:

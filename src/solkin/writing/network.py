@@ -18,7 +18,10 @@ class Network(NamedTuple):
     output_bias: Floats
 
     def __call__(self, features: Floats) -> Floats:
-        logits = np.tanh(features @ self.hidden + self.hidden_bias) @ self.output + self.output_bias
+        """Features are only ever added at the end, and a network that is older than some passes over them."""
+        logits = (
+            np.tanh(features[:, : len(self.hidden)] @ self.hidden + self.hidden_bias) @ self.output + self.output_bias
+        )
         return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
 
     def tensors(self, name: str) -> dict[str, Floats]:

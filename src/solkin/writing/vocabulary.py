@@ -128,6 +128,10 @@ COINS = _stems(
     """eth avax bnb btc busd dai ftm matic usd usdc usdt wbtc weth sushi cake crv cvx comp snx uni joe boo uniswap
     pancake pancakeswap sushiswap chainlink opensea aave bancor kyber compound balancer yearn oraclize gmx"""
 )
+# Terms of the trade, which are written like names and are no one's.
+TRADE_TERMS = _stems(
+    "abi amm api dapp dex ecdsa eoa evm ico ipfs json keccak kyc lp merkle rlp rng solidity twap ui unix url utc vrf"
+)
 NUMBERS = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5", "ten": "10", "hundred": "100"}
 ROLES = _stems(
     """owner admin administrator governance governor operator manager controller minter guardian keeper strategist ceo

@@ -3,19 +3,22 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
+from heapq import heappop, heappush
 from pathlib import Path
 
 import numpy as np
 
 from solkin.solidity.code import Code
+from solkin.writing.adapting import adapted
 from solkin.writing.authors import Answer, Sentence, Task
-from solkin.writing.choosing import Candidates, Retrieved, candidates
+from solkin.writing.choosing import OFFERED, Candidates, Retrieved, candidates
 from solkin.writing.comments import comment_key, printable
 from solkin.writing.examples import word_terms
 from solkin.writing.folder import CARD, MODEL, SHIPPED, Card, Tables, read_folder
 from solkin.writing.generator import Draft, Generator, Search
-from solkin.writing.guards import Guard, shortened
-from solkin.writing.likeness import words
+from solkin.writing.guards import Guard
+from solkin.writing.likeness import subsequence_score, words
+from solkin.writing.mending import shortened
 from solkin.writing.network import Floats
 from solkin.writing.prompts import shown
 from solkin.writing.retrieval import Neighbour
@@ -31,7 +34,7 @@ _RETURNS = re.compile(r"^[Rr]eturns? (?=\S+ \S)")
 _LEAST_FOR_GUESS = 0.5
 _SAFE_DIVISOR = 2
 _LONGEST_REWARDED = 25
-_MENDED_WORTH, _SHORTENED_WORTH = 0.99, 0.85
+_COST_OF_LOSS = 0.7
 # The weight of a word that is in about one definition of a thousand.
 _COMMON_WEIGHT = 7.0
 
@@ -52,9 +55,9 @@ class Writer:
             rows = [row for row, own in enumerate(searches) if own == search]
             sources = [self._generator.prompter.source(codes[row], neighbours[row]) for row in rows]
             drafts |= zip(rows, self._generator.drafts(sources, search), strict=True)
-        retrieved = ([Retrieved(example.comment.summary, fit) for example, fit in found] for found in neighbours)
         return [
-            candidates(codes[row], None, drafts[row], known, self.tables.weights) for row, known in enumerate(retrieved)
+            candidates(code, None, drafts[row], _retrieved(found, code), self.tables.weights)
+            for row, (code, found) in enumerate(zip(codes, neighbours, strict=True))
         ]
 
     def _search(self, neighbours: list[Neighbour], thorough: bool) -> Search:
@@ -84,7 +87,7 @@ class Writer:
 
     def description(self, found: Candidates, guard: Guard) -> Sentence | str:
         """The best candidate that passes the guard, however unsure; or else why there is none."""
-        return self._best(found, self.scores, guard, guard.summary, lambda _: 0, guard.without_strangers)
+        return self._best(found, self.scores, guard, guard.summary, lambda _: 0, guard.mended)
 
     def _comment(self, found: Candidates, guard: Guard, fault: Fault, least: Callable[[str], float]) -> Sentence | str:
         """In a comment, being right counts for more than being complete."""
@@ -92,7 +95,7 @@ class Writer:
         def scores(found: Candidates) -> Floats:
             return self.tables.chooser(found.features) * np.sqrt(self.tables.confidence(found.features))
 
-        return self._best(found, scores, guard, fault, least, lambda _: ())
+        return self._best(found, scores, guard, fault, least, shortened)
 
     def _best(
         self,
@@ -103,22 +106,24 @@ class Writer:
         least: Callable[[str], float],
         mend: Callable[[str], Iterable[str]],
     ) -> Sentence | str:
+        """A refused candidate comes back in its mended forms, each worth less by what it has lost."""
         if not found.texts:
             return "the model wrote nothing"
         confidences = self.tables.confidence(found.features).tolist()
         # Training never shows the model an exact copy, so it does not know to prefer that one's comment.
-        worths = [
-            score + guard.is_vouched_for(text) for score, text in zip(scores(found).tolist(), found.texts, strict=True)
-        ]
-        forms = enumerate(((1, _whole), (_MENDED_WORTH, mend), (_SHORTENED_WORTH, shortened)))
-        tries = [(-score * share, i, n, way) for n, (share, way) in forms for i, score in enumerate(worths)]
+        tries = sorted(
+            (-score - guard.is_vouched_for(text), False, i, printable(text))
+            for i, (score, text) in enumerate(zip(scores(found).tolist(), found.texts, strict=True))
+        )
         refusal = None
-        for _, i, _, way in sorted(tries):
-            for form in way(printable(found.texts[i])):
-                reason = fault(form)
-                if not reason and confidences[i] >= least(form):
-                    return Sentence(form, round(confidences[i], 3), "model" if i < found.drafted else "retrieved")
-                refusal = refusal or reason or f"its confidence of {confidences[i]:.2f} is below {least(form):.2f}"
+        while tries:
+            cost, is_mended, i, text = heappop(tries)
+            reason = fault(text)
+            if not reason and confidences[i] >= least(text):
+                return Sentence(text, round(confidences[i], 3), "model" if i < found.drafted else "retrieved")
+            refusal = refusal or reason or f"its confidence of {confidences[i]:.2f} is below {least(text):.2f}"
+            for form in () if is_mended else mend(text):
+                heappush(tries, (cost * (1 - _COST_OF_LOSS * (1 - subsequence_score(form, text))), True, i, form))
         return f"the best sentence was refused: {refusal}"
 
     def _least_for_summary(self, guard: Guard, text: str) -> float:
@@ -171,10 +176,6 @@ def _open(folder: Path, _version: int) -> Writer:
     return Writer(folder, *read_folder(folder))
 
 
-def _whole(text: str) -> list[str]:
-    return [text]
-
-
 def _slots_to_describe(tasks: Sequence[Task], answers: list[Answer]) -> Iterator[tuple[Task, Answer, str, Slot]]:
     for task, answer in zip(tasks, answers, strict=True):
         if answer.summary:
@@ -185,6 +186,13 @@ def _detail_fault(task: Task, answer: Answer, slot: Slot, text: str) -> str | No
     if any(comment_key(text) == comment_key(other.text) for other in answer.details.values()):
         return "it was said of another slot"
     return task.guard.detail(text, slot)
+
+
+def _retrieved(neighbours: Sequence[Neighbour], code: Code) -> list[Retrieved]:
+    return [
+        Retrieved(adapted(example, code) if rank < OFFERED else example.comment.summary, fit)
+        for rank, (example, fit) in enumerate(neighbours)
+    ]
 
 
 def _retrieved_details(neighbours: Sequence[Neighbour], slot: Slot) -> list[Retrieved]:
