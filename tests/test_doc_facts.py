@@ -56,6 +56,10 @@ def comment(rest):
         ),
         ("(bool a) external { if (a) {} else if (msg.sender != owner) revert(); }", []),
         ("(uint x) internal { if (x == 0) revert(); }", ["Reverts if `x == 0`"]),
+        (
+            "(uint x) internal { require(x > 1); uint y = x; if (busy) require(y > 2); }",
+            ["Requires `x > 1`, among other checks"],
+        ),
         ("() internal maybe { fee = 1; }", ["May write to `fee`"]),
         ("() internal lock { unchecked { fee = fee - 1; } }", ["Subtracts `1` from `fee`"]),
         ("(uint x) internal { _credit(msg.sender, x); }", ["Adds `x` to `seats[msg.sender].stake`", "Emits `Paid`"]),

@@ -56,6 +56,7 @@ def doc(
     output: common.OutputOption = None,
 ) -> None:
     """Missing NatSpec: show it as a diff, write it, or fail if any is missing or wrong."""
+    from solkin.parallel import collector_paused
     from solkin.writing.survey import DEFAULT_VISIBILITY, survey
 
     if write and check:
@@ -65,9 +66,10 @@ def doc(
     if writer_model and not writer_url:
         raise typer.BadParameter("--writer-model needs --writer-url")
     visibilities = _visibilities(visibility) if visibility else DEFAULT_VISIBILITY
-    found = survey(paths, include or (), exclude or ())
-    if check:
-        _check(found, visibilities, require_tags, form, output)
+    with collector_paused():
+        found = survey(paths, include or (), exclude or ())
+        if check:
+            _check(found, visibilities, require_tags, form, output)
 
     from solkin.writing.documenting import plan
     from solkin.writing.server import Server

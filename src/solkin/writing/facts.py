@@ -62,10 +62,17 @@ def _access(evidence: Evidence) -> Iterator[str]:
     is_exposed = code.kind == "function" and code.name and signature(code).visibility in ("public", "external")
     if is_exposed and evidence.effects.writes and evidence.ignores_caller:
         yield "it does not check who calls it"
-    if needed := [text for text, check in conditions.items() if check.must_hold]:
-        yield f"requires {listed(needed)}"
-    if refused := [text for text, check in conditions.items() if not check.must_hold]:
-        yield f"reverts if {listed(refused, 'or')}"
+    every = {step.text for step in evidence.effects.trace.steps if step.kind == "check"}
+    told = {
+        check.step.text for check in checks if check is sole or check in conditions.values() or not _is_telling(check)
+    }
+    needed = [text for text, check in conditions.items() if check.must_hold]
+    refused = [text for text, check in conditions.items() if not check.must_hold]
+    others = ", among other checks" if every - told else ""
+    if needed:
+        yield f"requires {listed(needed)}{'' if refused else others}"
+    if refused:
+        yield f"reverts if {listed(refused, 'or')}{others}"
 
 
 def _sole_caller(check: Check, evidence: Evidence) -> str | None:

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
-from solkin.solidity.signatures import signature
+from solkin.solidity.code import Code
+from solkin.solidity.signatures import VISIBILITIES, signature
 from solkin.writing import vocabulary as known
 from solkin.writing.claims import Claims
 from solkin.writing.comments import MAX_SENTENCE_WORDS, comment_key, split_name, stem, stems
@@ -101,11 +102,16 @@ class Guard:
         return all(word in _IDLE or is_grounded(word, own) for word in stems(sentence))
 
     def is_vouched_for(self, sentence: str) -> bool:
-        """Whether a person wrote it for this very code."""
+        """Whether a person wrote it for this very code, its visibility aside."""
         return comment_key(sentence) in self._vouched
 
     @cached_property
     def _vouched(self) -> set[str]:
-        copies = [example for example, _ in self._neighbours if example.code.exact == self._code.exact]
+        alike = (example for example, _ in self._neighbours if example.code.name == self._code.name)
+        copies = [example for example in alike if _conduct(example.code) == _conduct(self._code)]
         said = (text for example in copies for text in (example.comment.summary, *example.comment.details.values()))
         return set(map(comment_key, said)) if self._code.is_substantial else set()
+
+
+def _conduct(code: Code) -> list[str]:
+    return [code.kind, *(token for token in code.tokens if token not in (*VISIBILITIES, "virtual", "override"))]
