@@ -25,6 +25,8 @@ def main(data: Path, seed: int) -> None:
     for name, kinds in (("public functions", {"function"}), ("all kinds", None)):
         counts = Counter(decision.action for decision in decisions if not kinds or decision.definition.kind in kinds)
         print(f"{name}: {dict(counts)}; written for {counts['written'] / (counts['written'] + counts['refused']):.1%}")
+    functions = [d for d in decisions if d.action == "written" and d.definition.kind == "function"]
+    print("the origins of their first sentences:", dict(Counter(d.sentences[0].sentence.origin for d in functions)))
     distinct = {d.definition.code.exact: d for d in decisions if d.action == "written"}
     for number, decision in enumerate(chance.sample(list(distinct.values()), LABELLED), 1):
         definition = decision.definition

@@ -13,6 +13,7 @@ from solkin.solidity.code import Code
 from solkin.solidity.definitions import Unit
 from solkin.solidity.natspec import comment_of, with_gaps
 from solkin.solidity.sequences import NODE_TYPES, Sequence
+from solkin.solidity.signatures import VISIBILITIES
 from solkin.solidity.tokens import NAME_START
 from solkin.writing.comments import Comment, read_comment, split_name, stem
 
@@ -22,6 +23,7 @@ TERMS = 4 << 16
 # Comparing two definitions is quadratic, so only this much of each is compared.
 COMPARED_LENGTH = 400
 
+_EXPOSURE = frozenset({*VISIBILITIES, "virtual", "override"})
 _TYPE_BYTES = {node_type: number for number, node_type in enumerate(NODE_TYPES)}
 
 
@@ -75,6 +77,13 @@ def code_key(code: Code) -> bytes:
     """Equal for code that differs only in layout, letter case and literals."""
     masked = ["0" if t[0] in "\"'0123456789" or t in ("true", "false") else t for t in code.tokens]
     return blake2b("".join(masked).lower().encode(), digest_size=12).digest()
+
+
+def is_copy(code: Code, other: Code) -> bool:
+    """Whether two bodies are the same, with the same headers but for who can see and override them."""
+    if not code.has_body or (code.kind, code.name) != (other.kind, other.name):
+        return False
+    return [t for t in code.tokens if t not in _EXPOSURE] == [t for t in other.tokens if t not in _EXPOSURE]
 
 
 @lru_cache(maxsize=50_000)

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
-from solkin.solidity.code import Code
-from solkin.solidity.signatures import VISIBILITIES, signature
+from solkin.solidity.signatures import signature
 from solkin.writing import vocabulary as known
 from solkin.writing.claims import Claims
 from solkin.writing.comments import MAX_SENTENCE_WORDS, comment_key, split_name, stem, stems
 from solkin.writing.evidence import Evidence
+from solkin.writing.examples import is_copy
 from solkin.writing.grounding import Grounding
 from solkin.writing.mending import shortened, without_an_aside
 from solkin.writing.retrieval import Neighbour
@@ -107,11 +107,6 @@ class Guard:
 
     @cached_property
     def _vouched(self) -> set[str]:
-        alike = (example for example, _ in self._neighbours if example.code.name == self._code.name)
-        copies = [example for example in alike if _conduct(example.code) == _conduct(self._code)]
+        copies = [example for example, _ in self._neighbours if is_copy(example.code, self._code)]
         said = (text for example in copies for text in (example.comment.summary, *example.comment.details.values()))
         return set(map(comment_key, said)) if self._code.is_substantial else set()
-
-
-def _conduct(code: Code) -> list[str]:
-    return [code.kind, *(token for token in code.tokens if token not in (*VISIBILITIES, "virtual", "override"))]

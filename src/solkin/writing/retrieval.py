@@ -14,7 +14,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 from solkin.solidity.code import Code
 from solkin.writing.comments import comment_key
 from solkin.writing.embedders import Embedder
-from solkin.writing.examples import Example, profile, syntax_bytes, word_terms
+from solkin.writing.examples import Example, is_copy, profile, syntax_bytes, word_terms
 from solkin.writing.likeness import agreement, words
 from solkin.writing.network import Floats, Network
 from solkin.writing.shelves import Library
@@ -23,6 +23,8 @@ PAPER_CANDIDATES = 5
 LEXICAL_SHARE = 0.7
 KEPT = 8
 
+# The ranker is trained without copies, and does not know what they are worth.
+_FIT_OF_COPY = 0.9
 _WORD_CANDIDATES = 32
 _QUERY_BATCH = 64
 
@@ -50,7 +52,8 @@ class Retriever:
             if not examples:
                 fits = []
             elif self._ranker:
-                fits = self._ranker(self.features(code, syntax, examples)).tolist()
+                ranked = zip(examples, self._ranker(self.features(code, syntax, examples)).tolist(), strict=True)
+                fits = [_FIT_OF_COPY + (1 - _FIT_OF_COPY) * fit if is_copy(code, e.code) else fit for e, fit in ranked]
             else:
                 fits = [mixed_score(code, syntax, example) for example in examples]
             best: dict[str, Neighbour] = {}
@@ -115,8 +118,9 @@ class Retriever:
         table = np.array(rows, np.float32)
         summaries = [example.comment.summary for example in examples]
         others = agreement(summaries, summaries)
-        others[others == 1] = 0  # copies of one comment are one voice
-        votes = table[:, 0] ** 3 + 1e-6
+        voices = (others == 1).sum(axis=1).astype(np.float32)  # copies of one comment share one
+        others[others == 1] = 0
+        votes = (table[:, 0] ** 3 + 1e-6) / voices
         best = table[:, [0, 4]].max(axis=0)
         return np.column_stack([table, table[:, [0, 4]] - best, others @ votes / votes.sum(), others.max(axis=1)])
 
