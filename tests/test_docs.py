@@ -25,7 +25,7 @@ def checkout(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("name", ["scan", "libraries", "bugs", "ci"])
+@pytest.mark.parametrize("name", ["scan", "libraries", "bugs", "ci", "index", "search"])
 def test_the_commands_of_a_page_run(checkout, name):
     lines = "".join(blocks(ROOT / "docs" / f"{name}.md", "sh")).splitlines()
     commands = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("solkin ")]
@@ -38,6 +38,11 @@ def test_the_commands_of_a_page_run(checkout, name):
 def test_the_python_example_runs(checkout, capsys):
     exec(blocks(ROOT / "docs/python.md", "python")[0], {})
     assert "setLimit ['modifier-removed']" in capsys.readouterr().out
+
+
+def test_the_search_example_runs(checkout, capsys):
+    exec(blocks(ROOT / "docs/search.md", "python")[0], {})
+    assert capsys.readouterr().out.startswith("exact 1 draw []\nnear 1 draw ['check-removed', ")
 
 
 def test_the_example_files_open(checkout):

@@ -1,12 +1,26 @@
-"""`functools.cached_property` without the lock that Python 3.11 takes, which costs more than many properties do."""
+"""Values and modules that are made only when they are first asked for."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
 
 
+def importer(package: str, **homes: str) -> Callable[[str], Any]:
+    """A package's `__getattr__`, for names in its modules, so that no command pays for another's libraries."""
+
+    def find(name: str) -> Any:
+        if name not in homes:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return getattr(import_module(f"{package}.{homes[name]}"), name)
+
+    return find
+
+
 class lazy(Generic[Value]):
+    """`functools.cached_property` without the lock that Python 3.11 takes, which costs more than many properties do."""
+
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
 

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,9 @@ from solkin.errors import SolkinError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Task = TypeVar("Task")
+Progress = Callable[[int, int], None]
+"""Is told how much is done, and of how much."""
 
 # A spawned process imports the caller's main module again, which breaks scripts that have no main guard.
 _START_METHOD = "fork" if sys.platform == "linux" else "spawn"
@@ -39,6 +43,24 @@ def collector_paused() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
+
+
+def noted(items: Iterable[Item], waiting: deque[Item]) -> Iterator[Item]:
+    """Appends each item to `waiting` as it is drawn, so that it can be put beside its result."""
+    for item in items:
+        waiting.append(item)
+        yield item
+
+
+def in_order(tasks: Iterable[Task], result_of: Callable[[Task], Result], ahead: Callable[[], int]) -> Iterator[Result]:
+    """Drawing a task starts it. No more than `ahead()` are started beyond the one that is waited for."""
+    running: deque[Task] = deque()
+    for task in tasks:
+        running.append(task)
+        while len(running) > ahead():
+            yield result_of(running.popleft())
+    while running:
+        yield result_of(running.popleft())
 
 
 class Pool(Generic[Item, Result]):
@@ -77,14 +99,9 @@ class Pool(Generic[Item, Result]):
         if not self._executor:
             context = multiprocessing.get_context(_START_METHOD)
             self._executor = ProcessPoolExecutor(self._processes, context, _start_worker, (self._job,))
-        running: deque[Future[Result]] = deque()
         try:
-            for item in items:
-                running.append(self._executor.submit(_run, item))
-                if len(running) > 4 * self._processes:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+            tasks = (self._executor.submit(_run, item) for item in items)
+            yield from in_order(tasks, Future.result, lambda: 4 * self._processes)
         except BrokenProcessPool:
             raise SolkinError("a worker process was killed, perhaps for lack of memory; try --jobs 1") from None
 
@@ -97,6 +114,16 @@ def _start_worker(job: Callable[[Any], Any]) -> None:
     gc.disable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threadpool_limits(1)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """The workers of a process that was killed would otherwise wait for work for ever."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _run(item: Any) -> Any:

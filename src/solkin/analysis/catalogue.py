@@ -1,9 +1,10 @@
 """The distinct functions or contracts of some inputs, each with its vector and all the places where it occurs."""
 
+import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from hashlib import blake2b
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -12,21 +13,15 @@ from solkin.inputs.sources import Source
 from solkin.inputs.workspace import Workspace
 from solkin.models import load_encoder
 from solkin.models.embedding import EncoderSpec, nodes_of
+from solkin.parallel import Progress
 from solkin.solidity.code import Code
-from solkin.solidity.definitions import Definition, Unit
+from solkin.solidity.definitions import Definition, Group, Place, Unit
+
+if TYPE_CHECKING:
+    from solkin.analysis.corpus import Corpus
 
 Level = Literal["function", "contract", "file"]
-Progress = Callable[[int, int], None]
 Describe = Callable[[list[Definition]], Any]
-
-
-class Place(NamedTuple):
-    file: str
-    contract: str | None
-    name: str | None
-    """Of the function or the contract; None for a constructor, fallback or receive function, and for a file."""
-    line: int
-    end_line: int
 
 
 @dataclass(slots=True, eq=False)
@@ -48,6 +43,26 @@ class Catalogue:
     files: list[ScannedFile]
     passed_over: dict[str, int]
     """How many occurrences `describe` turned down, by its reason."""
+
+    def also_in(self, other: "Catalogue") -> set[str]:
+        """The names under which `other` has files of this one."""
+        paths = {os.path.realpath(file.container or file.file) for file in self.files}
+        return {file.file for file in other.files if paths and os.path.realpath(file.container or file.file) in paths}
+
+    def extend(self, other: "Catalogue") -> None:
+        """Adds what `other` has in other files."""
+        shared = self.also_in(other)
+        known = {entry.key: entry for entry in self.entries}
+        rows = []
+        for row, entry in enumerate(other.entries):
+            entry.places = [place for place in entry.places if place.file not in shared]
+            if entry.key in known:
+                known[entry.key].places += entry.places
+            elif entry.places:
+                rows.append(row)
+        self.entries += [other.entries[row] for row in rows]
+        self.vectors = np.concatenate([self.vectors, other.vectors[rows]])
+        self.files += [file for file in other.files if file.file not in shared]
 
     def by_file(self) -> dict[str, list[tuple[int, Place]]]:
         """The entries in each file that has any, in the order of the files and of their lines."""
@@ -93,6 +108,17 @@ def catalogue(
     return found
 
 
+def corpus_in(
+    index: str | os.PathLike[str] | None, encoder: EncoderSpec, progress: Progress | None
+) -> AbstractContextManager["Corpus | None"]:
+    """Opens an index, if one is named. Otherwise its modules are not even imported."""
+    if index is None:
+        return nullcontext()
+    from solkin.analysis.corpus import open_corpus
+
+    return open_corpus(index, encoder, progress)
+
+
 _Occurrence = tuple[bytes | str, str | None, str | None, int, int]
 
 
@@ -110,9 +136,7 @@ class _Collector:
         places: list[_Occurrence] = []
         for name, definitions in self._pieces(unit):
             first = definitions[0]
-            key = first.code.exact
-            if len(definitions) > 1:
-                key = blake2b(b"".join([part.code.exact for part in definitions]), digest_size=16).digest()
+            key = first.code.exact if self._level == "function" else Group(name, definitions).key
             if not (outcome := self._met.get(key) or met.get(key)):
                 details = self._describe(definitions) if self._describe else None
                 outcome = met[key] = details if isinstance(details, str) else key

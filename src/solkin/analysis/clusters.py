@@ -1,5 +1,6 @@
 """Families of contracts: k-means over their vectors, as in SRCL, with a name and a typical member for each."""
 
+import os
 import warnings
 from collections import Counter
 from collections.abc import Iterable
@@ -7,14 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solkin.analysis.catalogue import Entry, Progress, catalogue
+from solkin.analysis.catalogue import Entry, catalogue, corpus_in
 from solkin.analysis.results import ScannedFile
 from solkin.errors import SolkinError
 from solkin.inputs.discovery import LeftOut
-from solkin.inputs.workspace import Paths, Workspace
+from solkin.inputs.workspace import Paths, Workspace, as_paths
 from solkin.models import load_encoder
 from solkin.models.embedding import EncoderSpec
 from solkin.models.encoder import unit_rows
+from solkin.parallel import Progress, collector_paused
 
 MOST_FAMILIES_FOUND = 1000
 """The search for the number of families ends here. A given number may be larger."""
@@ -65,9 +67,10 @@ class ClusterReport:
 
 
 def find_families(
-    paths: Paths,
+    paths: Paths = (),
     k: int | None = None,
     *,
+    index: str | os.PathLike[str] | None = None,
     encoder: EncoderSpec = None,
     seed: int = 0,
     include: Iterable[str] = (),
@@ -75,9 +78,21 @@ def find_families(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> ClusterReport:
-    """Sorts the contracts, interfaces and libraries under `paths` into `k` families, or as many as there seem to be."""
+    """Sorts the contracts, interfaces and libraries under `paths` into `k` families, or as many as there seem to be.
+
+    Those of an `index` are sorted with them.
+    """
+    paths = as_paths(paths)
     workspace = Workspace(paths, include, exclude, follow_imports=False)
-    found = catalogue(workspace, "contract", encoder, jobs=jobs, progress=progress)
+    with collector_paused(), corpus_in(index, encoder, progress) as stored:
+        encoder = stored.encoder if stored else encoder
+        if stored and not paths:
+            found = stored.catalogue("contract")
+        else:
+            found = catalogue(workspace, "contract", encoder, jobs=jobs, progress=progress)
+            if stored:
+                found.extend(stored.catalogue("contract"))
+        workspace.notes += stored.notes if stored else []
     families = []
     if found.entries:
         if k and k > len(found.entries):

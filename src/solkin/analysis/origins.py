@@ -35,16 +35,25 @@ class Tracer:
 
     def __init__(self, upstreams: Sequence[Atlas] = ()) -> None:
         self._upstreams = list(upstreams)
-        self._atlases = [*upstreams, shipped_atlas(), *added_atlases()]
+        self.atlases = (*upstreams, shipped_atlas(), *added_atlases())
         self._matches: dict[_Key, list[Match]] = {}
         self._originals: dict[Code, Form | None] = {}
         self._verdicts: dict[_Key, dict[int, Origin]] = {}
 
     def prepare(self, units: list[Unit]) -> None:
         """Matches several files at once, ahead of `trace`: their functions are embedded and looked up together."""
+        self._make_room()
+        self._match([group for unit in units for group in unit.groups()])
+
+    def _make_room(self) -> None:
         if len(self._matches) + len(self._originals) > _REMEMBERED:
             self._matches, self._originals, self._verdicts = {}, {}, {}
-        self._match([group for unit in units for group in unit.groups()])
+
+    def original_name(self, contract: Definition) -> str | None:
+        """The name in the origin that `trace` would give a contract."""
+        self._make_room()
+        ((_, matches),) = self._match([Group(contract.name, [contract, *contract.members])])
+        return matches[0].pairs[0].name if matches and matches[0].is_whole else None
 
     def trace(self, unit: Unit, imported: Sequence[Unit] = ()) -> Traced:
         own = self._match(unit.groups())
@@ -80,7 +89,7 @@ class Tracer:
         wholes = {key: self._recognise(name, key) for key, name in names.items()}
         unknown = {code: None for key, whole in wholes.items() for code in _strays(key, whole).values()}
         asked = [code for code in unknown if code not in self._originals]
-        self._originals |= dict.fromkeys(asked) | find_originals(self._atlases, asked)
+        self._originals |= dict.fromkeys(asked) | find_originals(self.atlases, asked)
         for key, whole in wholes.items():
             if not whole and (hints := _hints(key, self._stray_originals(key, None))):
                 whole = recognise(hints[0].atlas, names[key], key, hints)
@@ -93,11 +102,11 @@ class Tracer:
     def _recognise(self, name: str | None, codes: _Key) -> Match | None:
         """The user's upstream wins if it has a contract of this name; otherwise the match with most left unchanged."""
         best, most = None, -1
-        for atlas in self._atlases:
+        for atlas in self.atlases:
             match = recognise(atlas, name, codes)
             if not match:
                 continue
-            if len(self._atlases) == 1 or (atlas in self._upstreams and match.family.name == name):
+            if len(self.atlases) == 1 or (atlas in self._upstreams and match.family.name == name):
                 return match
             pairs = ((codes[position], form) for position, form in match.pairs.items())
             kept = sum(c.size * (1 + (c.shape == f.shape) + (c.exact == f.exact)) for c, f in pairs)

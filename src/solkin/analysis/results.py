@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from solkin.analysis.changes import Change
 from solkin.inputs.discovery import LeftOut
-from solkin.inputs.workspace import Status
+from solkin.inputs.parsing import Status
 
 Severity = Literal["info", "low", "moderate", "high", "critical"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)

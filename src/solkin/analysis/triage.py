@@ -2,28 +2,18 @@
 
 import json
 import os
-import re
 from collections import Counter
+from collections.abc import Iterable
 from hashlib import blake2b
 from pathlib import Path
-from typing import NamedTuple
 
 from solkin.analysis.results import Finding, Report
 from solkin.errors import SolkinError
 from solkin.home import store
 from solkin.solidity.code import Code
-from solkin.solidity.tokens import comments
+from solkin.solidity.ignores import Ignore
 
 BASELINE_FORMAT = 1
-
-_IGNORE = re.compile(r"solkin-ignore[ \t]+([\w.-]*\w)[ \t:-]*([^\r\n]*?)[ \t]*(?:\*/|[\r\n]|\Z)")
-
-
-class Ignore(NamedTuple):
-    line: int
-    """Of the code that the comment shares a line with, or else of the code that follows it."""
-    id: str
-    reason: str
 
 
 def fingerprint(bug: str, contract: str | None, code: Code) -> str:
@@ -32,23 +22,7 @@ def fingerprint(bug: str, contract: str | None, code: Code) -> str:
     return blake2b(text.encode(errors="replace"), digest_size=10).hexdigest()
 
 
-def ignores_in(data: bytes) -> list[Ignore]:
-    if b"solkin-ignore" not in data:
-        return []
-    text = re.sub(rb"\r(?!\n)", b"\n", data)
-    found = []
-    line, position = 1, 0
-    for start, end, following in comments(text):
-        if match := _IGNORE.search(text[start:end].decode("utf-8", "replace")):
-            before = text[text.rfind(b"\n", 0, start) + 1 : start].lstrip()
-            target = start if before and not before.startswith((b"/*", b"*")) else following
-            line += text.count(b"\n", position, target)
-            position = max(position, target)
-            found.append(Ignore(line, match[1], match[2]))
-    return found
-
-
-def suppression(finding: Finding, ignores: list[Ignore]) -> str | None:
+def suppression(finding: Finding, ignores: Iterable[Ignore]) -> str | None:
     """What a comment says for a finding. One about a whole contract must stand above or on its first line."""
     last = finding.line if finding.kind == "contract" else finding.end_line
     for ignore in ignores:

@@ -24,16 +24,15 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cache
 from itertools import pairwise
 
-from solkin.analysis.results import Origin
+from solkin.analysis.kinship import Kinship
 from solkin.bugs.reach import called_from, parameter_types
 from solkin.solidity.code import Code
 from solkin.solidity.definitions import Definition, Unit
 from solkin.solidity.program import View
 from solkin.solidity.signatures import signature
-
-Origins = dict[Definition, Origin]
 
 _CALLER = re.compile(r"msg sender|tx origin|@_msgSender")
 # Of a statement's kind and words, with `$` for the caller.
@@ -51,7 +50,7 @@ class Site:
     unit: Unit
     contract: Definition | None
     function: Definition
-    origins: Origins
+    kinship: Kinship
     company: Sequence[Unit]
     """The files that it is compiled with."""
 
@@ -63,7 +62,8 @@ class Heir:
     view: View
     contract: Definition
     is_deployable: bool
-    origin_of: Callable[[Definition], Origin | None]
+    kinship: Callable[[Definition], Kinship]
+    """That of the file which a contract is in."""
 
     @property
     def members(self) -> dict[str | None, list[Definition]]:
@@ -93,6 +93,12 @@ class Condition:
     def holds_at(self, site: Site) -> bool:
         return self.needs_heir or _OF_SITE[self.name](site, self.choices) == self.is_wanted
 
+    def may_hold_at(self, site: Site) -> bool:
+        """Leaves out what is slow to find out."""
+        if self.name == "within":
+            return not self.is_wanted or _within(site, self.choices, surely=False)
+        return self.holds_at(site)
+
     def holds_in(self, heir: Heir, site: Site) -> bool:
         return not self.needs_heir or _OF_HEIR[self.name](heir, site.function, self.choices) == self.is_wanted
 
@@ -113,17 +119,16 @@ def _named(site: Site, choices: tuple[str, ...]) -> bool:
     return False
 
 
-def _known_as(name: str | None, origin_name: str | None) -> set[str]:
-    names = {known for known in (name, origin_name) if known}
-    return names | {known.removesuffix("Upgradeable") for known in names}
+@cache
+def _spellings(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset([*names, *(f"{name}Upgradeable" for name in names)])
 
 
-def _within(site: Site, choices: tuple[str, ...]) -> bool:
-    home = site.origins.get(site.contract) if site.contract else None
-    names = _known_as(site.function.contract, home.name if home else None)
-    if (pasted := site.origins.get(site.function)) and pasted.match == "exact":
-        names |= _known_as(None, pasted.contract)
-    return not names.isdisjoint(choices)
+def _within(site: Site, choices: tuple[str, ...], surely: bool = True) -> bool:
+    names, is_from = _spellings(choices), site.kinship.is_from if surely else site.kinship.may_be_from
+    if site.contract and (site.contract.name in names or is_from(site.contract, names)):
+        return True
+    return is_from(site.function, names)
 
 
 def _may_wrap(site: Site, _: tuple[str, ...]) -> bool:
@@ -136,7 +141,7 @@ def wraps_everywhere(site: Site) -> bool:
     ceilings = [unit.ceiling for unit in units if unit.ceiling]
     if min(ceilings, default=0) > 8 or any((unit.compiler or (0, 0)) >= (8, 0) for unit in units):
         return False
-    return not any(b"unchecked" in d.code.text and "unchecked" in d.code.tokens for d in site.unit.walk())
+    return not site.unit.has_unchecked()
 
 
 def _returns(site: Site, choices: tuple[str, ...]) -> bool:
@@ -164,12 +169,9 @@ def _token(heir: Heir, _function: Definition, _: tuple[str, ...]) -> bool:
 
 
 def _alongside(heir: Heir, _function: Definition, choices: tuple[str, ...]) -> bool:
-    names: set[str] = set()
-    for contract in heir.view.lineage(heir.contract):
-        origin = heir.origin_of(contract)
-        names = names.union(_known_as(contract.name, origin.name if origin else None))
-        names = names.union(*(_known_as(base, None) for base in contract.bases))
-    return not names.isdisjoint(choices)
+    names, lineage = _spellings(choices), heir.view.lineage(heir.contract)
+    is_named = any(contract.name in names or not names.isdisjoint(contract.bases) for contract in lineage)
+    return is_named or any(heir.kinship(contract).is_from(contract, names) for contract in lineage)
 
 
 def _lacks(heir: Heir, _function: Definition, choices: tuple[str, ...]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from solkin.lazy import lazy
 from solkin.solidity.code import Code
 from solkin.solidity.definitions import Definition
 from solkin.solidity.program import Program, View
@@ -11,6 +12,8 @@ from solkin.solidity.signatures import signature
 from solkin.solidity.tokens import NAME_START
 
 _MOST_ROUNDS = 12
+# Looking for this many names in a text is quicker than cutting it into tokens.
+_FEW_NAMES = 30
 
 
 class _Mention(NamedTuple):
@@ -52,8 +55,12 @@ def in_use(program: Program, functions: set[Definition]) -> set[Definition]:
     """Those of `functions` that an entry point of a deployable contract can reach."""
     if not functions or any(unit.damage for unit in program.units.values()):
         return functions
-    leads = _leading_to(program, functions)
     found: set[Definition] = set()
+    for contract, view in program.deployables.items():  # most are entry points themselves
+        found |= functions.intersection(_Walk(view, contract, functions).entries())
+    if not (rest := functions - found):
+        return found
+    leads = _leading_to(program, rest)
     for contract, view in program.deployables.items():
         if not functions <= found and any(
             d in leads for owner in view.lineage(contract) for d in (owner, *owner.members)
@@ -82,7 +89,9 @@ def _leading_to(program: Program, functions: set[Definition]) -> set[Definition]
         if not names:
             return leads
         seen |= names
-        fresh = {definition for definition in rest if not names.isdisjoint(definition.code.tokens)}
+        needles = [name.encode("latin-1") for name in names if name] if len(names) <= _FEW_NAMES else [b""]
+        near = {definition for needle in needles for definition in rest if definition.code.text.find(needle) >= 0}
+        fresh = {definition for definition in near if not names.isdisjoint(definition.code.tokens)}
         rest -= fresh
         leads |= fresh
     return leads | rest  # each round looks at everything, so a very deep search is not worth narrowing
@@ -100,11 +109,15 @@ class _Walk:
         self._contract = contract
         self._among = among
         self._lineage = view.lineage(contract) if contract else []
-        self._members: dict[str | None, list[tuple[Definition, Definition]]] = {}
+
+    @lazy
+    def _members(self) -> dict[str | None, list[tuple[Definition, Definition]]]:
+        members: dict[str | None, list[tuple[Definition, Definition]]] = {}
         for owner in self._lineage:
             for member in owner.members:
                 if member.code.has_body:
-                    self._members.setdefault(member.name, []).append((owner, member))
+                    members.setdefault(member.name, []).append((owner, member))
+        return members
 
     def run(self, entries: list[Definition]) -> set[Definition]:
         found = set(entries)
@@ -127,7 +140,7 @@ class _Walk:
             for member in owner.members:
                 if member.kind in ("state_variable", "constructor", "fallback", "receive"):
                     yield member
-                elif member.has_body and (self._among is None or member in self._among):
+                elif (self._among is None or member in self._among) and member.has_body:
                     header = signature(member.code)
                     is_public = member.kind == "function" and header.visibility not in ("internal", "private")
                     is_hook = is_open and (header.overrides or not marks_overrides)

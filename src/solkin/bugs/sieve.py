@@ -6,12 +6,14 @@ from fnmatch import translate
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from solkin.bugs.conditions import label
 from solkin.bugs.fragments import body, subject
 from solkin.bugs.signatures import Bug, Pattern
 from solkin.solidity.code import Code
-from solkin.solidity.runs import Runs, letters
+from solkin.solidity.letters import WITHOUT_CLASSES, letters
+from solkin.solidity.runs import run_hashes
 
 _RUN = 5
 _RUNS_PER_FORM = 24
@@ -27,9 +29,13 @@ class Sieve:
         self._partial = _PartialSieve([entry for entry in entries if entry[1].partial or not entry[1].vulnerable])
 
     def candidates(self, codes: Sequence[Code]) -> list[list[_Entry]]:
-        runs = Runs(codes)
-        both = zip(codes, self._whole.candidates(runs, len(codes)), runs.letters(), strict=True)
-        return [found + self._partial.candidates(label(code), text) for code, found, text in both]
+        both = zip(codes, self._whole.candidates([code.letters for code in codes]), strict=True)
+        return [found + self._partial.candidates(label(code), code.letters) for code, found in both]
+
+
+def _runs(texts: list[bytes]) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
+    words = np.frombuffer(b"".join(texts).translate(WITHOUT_CLASSES), np.uint8).astype(np.uint32)
+    return run_hashes(words, np.repeat(np.arange(len(texts)), list(map(len, texts))), _RUN)
 
 
 class _WholeSieve:
@@ -39,7 +45,7 @@ class _WholeSieve:
         self._entries = entries
         forms = [(number, form) for number, (_, pattern) in enumerate(entries) for form in pattern.vulnerable]
         self._entry_of = np.array([number for number, _ in forms], np.intp)
-        hashes, owners = Runs([form for _, form in forms]).hashes(_RUN, blind=True)
+        hashes, owners = _runs([letters(form.content) for _, form in forms])
         pairs = np.unique(owners << 32 | hashes)
         hashes, owners = pairs.astype(np.uint32), pairs >> 32
         # Each form is known by the runs that fewest other patterns have.
@@ -53,8 +59,8 @@ class _WholeSieve:
         self._is_known = np.zeros(1 << 18, bool)
         self._is_known[self._hashes >> 14] = True
 
-    def candidates(self, runs: Runs, count: int) -> list[list[_Entry]]:
-        hashes, owners = runs.hashes(_RUN, blind=True)
+    def candidates(self, texts: list[bytes]) -> list[list[_Entry]]:
+        hashes, owners = _runs(texts)
         maybe = self._is_known[hashes >> 14]
         pairs = np.unique(owners[maybe] << 32 | hashes[maybe])
         first, last = (np.searchsorted(self._hashes, pairs.astype(np.uint32), side) for side in ("left", "right"))
@@ -62,7 +68,7 @@ class _WholeSieve:
         postings = np.arange(counts.sum()) + np.repeat(first - np.cumsum(counts) + counts, counts)
         pairs, hits = np.unique(np.repeat(pairs >> 32, counts) << 32 | self._forms[postings], return_counts=True)
         pairs = pairs[hits >= self._needs[pairs & 0xFFFFFFFF]]
-        found: list[list[_Entry]] = [[] for _ in range(count)]
+        found: list[list[_Entry]] = [[] for _ in texts]
         for pair in np.unique(pairs >> 32 << 32 | self._entry_of[pairs & 0xFFFFFFFF]).tolist():
             found[pair >> 32].append(self._entries[pair & 0xFFFFFFFF])
         return found
@@ -81,7 +87,11 @@ class _PartialSieve:
     def __init__(self, entries: list[_Entry]) -> None:
         self._needles = {
             entry: [
-                [letters(subject(s)) for i in body(form) if (s := form.statements[i]).kind != "revert"]
+                [
+                    letters(subject(s)).decode("latin-1")
+                    for i in body(form)
+                    if (s := form.statements[i]).kind != "revert"
+                ]
                 for form in entry[1].vulnerable
             ]
             for entry in entries
@@ -93,18 +103,19 @@ class _PartialSieve:
 
     def _fitting_entries(
         self, globs: tuple[str, ...]
-    ) -> tuple[list[_Entry], dict[bytes, list[tuple[_Entry, list[bytes]]]]]:
+    ) -> tuple[list[_Entry], dict[str, list[tuple[_Entry, list[str]]]]]:
         """Of the patterns open to a name that fits `globs`: those without forms, and the rest by longest needle."""
         plain: list[_Entry] = []
-        keyed: dict[bytes, list[tuple[_Entry, list[bytes]]]] = {}
+        keyed: dict[str, list[tuple[_Entry, list[str]]]] = {}
         for entry, forms in self._needles.items():
             if self._globs[entry] in ("", *globs):
                 plain += [] if forms else [entry]
                 for needles in forms:
-                    keyed.setdefault(max(needles, key=len, default=b""), []).append((entry, needles))
+                    keyed.setdefault(max(needles, key=len, default=""), []).append((entry, needles))
         return plain, keyed
 
-    def candidates(self, name: str, text: bytes) -> list[_Entry]:
+    def candidates(self, name: str, spelled: bytes) -> list[_Entry]:
+        text = spelled.decode("latin-1")  # `in` is several times faster on a string
         globs = [glob for glob in self._distinct_globs if re.match(glob, name)] if self._any_glob.match(name) else []
         plain, keyed = self._entries_for(tuple(globs))
         held = (pair for key in filter(text.__contains__, keyed) for pair in keyed[key])

@@ -119,7 +119,7 @@ def shipped_bugs() -> list[Bug]:
 
 
 def known_bugs(files: Iterable[Path] = (), isolated: bool = False) -> list[Bug]:
-    """The shipped bugs, those in `files`, and unless `isolated` those in the nearest team file."""
+    """The shipped bugs, then those in `files`, and unless `isolated` those in the nearest team file."""
     own = dict.fromkeys(file.resolve() for file in (None if isolated else nearest(TEAM_FILE), *files) if file)
     bugs: dict[str, Bug] = {bug.id: bug for bug in shipped_bugs()}
     for file in own:

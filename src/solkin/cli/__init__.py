@@ -12,7 +12,7 @@ from solkin.errors import SolkinError
 
 def main() -> None:
     # The work is spread over processes, and idle BLAS threads only slow their start.
-    if sys.argv[1:2] in (["scan"], ["clones"], ["embed"]):
+    if sys.argv[1:2] in (["scan"], ["clones"], ["embed"], ["search"]):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.disable()
         atexit.register(gc.freeze)  # spares the interpreter's last collection, which would visit every object

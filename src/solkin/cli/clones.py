@@ -6,19 +6,21 @@ from typing import Annotated
 import typer
 
 from solkin.cli import common
-from solkin.cli.common import Format, app
-from solkin.cli.embed import EncoderOption, Level
+from solkin.cli.common import EncoderOption, Format, Level, app
 
 
 @app.command()
 def clones(
-    paths: common.PathsArgument,
+    paths: common.OptionalPaths = None,
+    index: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Compare against an index; with no PATH, look within it.")
+    ] = None,
     against: Annotated[
         list[Path] | None,
         typer.Option(metavar="PATH", exists=True, help="Report only copies between the input and this."),
     ] = None,
     level: Annotated[Level, typer.Option(help="What is compared.")] = Level.function,
-    encoder: EncoderOption = "default",
+    encoder: EncoderOption = None,
     threshold: Annotated[
         float | None,
         typer.Option(min=0, max=1, help="The least similarity of near copies. Default: the encoder's calibrated one."),
@@ -40,7 +42,8 @@ def clones(
 
     with common.progress("Comparing") as update:
         report = find_clones(
-            paths,
+            common.paths_or_index(paths, index),
+            index=index,
             against=against,
             level=level.value,
             encoder=encoder,

@@ -6,18 +6,18 @@ from typing import Annotated
 import typer
 
 from solkin.cli import common
-from solkin.cli.common import Format, app
-from solkin.cli.embed import EncoderOption
+from solkin.cli.common import EncoderOption, Format, app
 
 
 @app.command()
 def cluster(
-    paths: common.PathsArgument,
+    paths: common.OptionalPaths = None,
+    index: Annotated[Path | None, typer.Option(metavar="DIR", help="Take the contracts of an index too.")] = None,
     k: Annotated[int | None, typer.Option("-k", min=1, help="The number of families. Default: found.")] = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the map: a .html page, or a .png, .svg or .pdf picture.")
     ] = None,
-    encoder: EncoderOption = "default",
+    encoder: EncoderOption = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For k-means and the map.")] = 0,
     include: common.IncludeOption = None,
     exclude: common.ExcludeOption = None,
@@ -36,8 +36,9 @@ def cluster(
     draw = map_writer(plot) if plot else None
     with common.progress("Embedding") as update:
         report = find_families(
-            paths,
+            common.paths_or_index(paths, index),
             k,
+            index=index,
             encoder=encoder,
             seed=seed,
             include=include or (),

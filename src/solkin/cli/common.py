@@ -26,15 +26,20 @@ class Format(StrEnum):
     json = "json"
 
 
-PathsArgument = Annotated[
-    list[Path],
-    typer.Argument(
-        metavar="PATH...",
-        allow_dash=True,
-        readable=False,
-        help="A file, a folder, a saved Etherscan reply, standard JSON input, a build-info file, or - for stdin.",
-    ),
-]
+class Level(StrEnum):
+    function = "function"
+    contract = "contract"
+    file = "file"
+
+
+_PATHS = typer.Argument(
+    metavar="PATH...",
+    allow_dash=True,
+    readable=False,
+    help="A file, a folder, a saved Etherscan reply, standard JSON input, a build-info file, or - for stdin.",
+)
+PathsArgument = Annotated[list[Path], _PATHS]
+OptionalPaths = Annotated[list[Path] | None, _PATHS]
 IncludeOption = Annotated[
     list[str] | None,
     typer.Option("--include", metavar="PATTERN", help="Also take files that are out of scope, such as 'test/'."),
@@ -45,6 +50,10 @@ ExcludeOption = Annotated[
 BugsOption = Annotated[
     list[Path] | None,
     typer.Option("--bugs", metavar="FILE", help="More bug signatures. The nearest solkin-bugs.json always counts."),
+]
+EncoderOption = Annotated[
+    str | None,
+    typer.Option("--encoder", metavar="NAME|DIR", help="default, srcl, or a folder from `solkin train encoder`."),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", help="The form of the report.")]
 OutputOption = Annotated[
@@ -68,6 +77,12 @@ def _root(
     ] = False,
 ) -> None:
     """Understand Solidity that you did not write."""
+
+
+def paths_or_index(paths: list[Path] | None, index: Path | None) -> list[Path]:
+    if not paths and not index:
+        raise typer.BadParameter("give a PATH, or --index")
+    return paths or []
 
 
 def complain(label: str, message: str) -> None:

@@ -1,24 +1,12 @@
-"""solkin embed, and the options of every command that uses an encoder."""
+"""solkin embed"""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from solkin.cli import common
-from solkin.cli.common import app
-
-
-class Level(StrEnum):
-    function = "function"
-    contract = "contract"
-    file = "file"
-
-
-EncoderOption = Annotated[
-    str, typer.Option("--encoder", metavar="NAME|DIR", help="default, srcl, or a folder from `solkin train encoder`.")
-]
+from solkin.cli.common import EncoderOption, Level, app
 
 
 @app.command()
@@ -26,7 +14,7 @@ def embed(
     paths: common.PathsArgument,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A .npz or .parquet file.")],
     level: Annotated[Level, typer.Option(help="What gets a vector.")] = Level.function,
-    encoder: EncoderOption = "default",
+    encoder: EncoderOption = None,
     include: common.IncludeOption = None,
     exclude: common.ExcludeOption = None,
     jobs: common.JobsOption = None,

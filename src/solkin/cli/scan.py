@@ -32,7 +32,8 @@ class ScanFormat(StrEnum):
 
 @app.command()
 def scan(
-    paths: common.PathsArgument,
+    paths: common.OptionalPaths = None,
+    index: Annotated[Path | None, typer.Option(metavar="DIR", help="Sweep all of an index for known bugs.")] = None,
     against: Annotated[
         list[Path] | None,
         typer.Option(metavar="DIR", exists=True, help="Also compare with your own upstream, to audit a fork."),
@@ -66,7 +67,8 @@ def scan(
     from solkin.parallel import processors
     from solkin.settings import Settings, load_settings
 
-    if describe and (form != ScanFormat.html or Path("-") in paths):
+    paths = common.paths_or_index(paths, index)
+    if describe and (form != ScanFormat.html or not paths or Path("-") in paths):
         raise typer.BadParameter("--describe needs --format html, and files rather than stdin")
     settings = Settings() if isolated else load_settings()
     include, exclude = [*settings.include, *(include or ())], [*settings.exclude, *(exclude or ())]
@@ -74,6 +76,7 @@ def scan(
     with common.progress("Scanning") as update:
         report = scanning.scan(
             paths,
+            index=index,
             include=include,
             exclude=exclude,
             against=[*(against or ()), *settings.against],
@@ -86,7 +89,7 @@ def scan(
     if settings.file:
         report.notes.append(f"settings from {settings.file}; --isolated ignores them")
     if form == ScanFormat.html:
-        common.write_result(_page(report, paths, include, exclude, describe, jobs), output)
+        common.write_result(_page(report, paths, index, include, exclude, describe, jobs), output)
     else:
         common.write_result(_text(report, form, common.in_colour(output), everything), output)
     floor = fail_on.value if fail_on else settings.fail_on
@@ -115,13 +118,19 @@ def _text(report: "Report", form: ScanFormat, colour: bool, everything: bool) ->
 
 
 def _page(
-    report: "Report", paths: list[Path], include: list[str], exclude: list[str], describe: bool, jobs: int
+    report: "Report",
+    paths: list[Path],
+    index: Path | None,
+    include: list[str],
+    exclude: list[str],
+    describe: bool,
+    jobs: int,
 ) -> str:
     from solkin.analysis.clones import find_clones
     from solkin.report.scan_html import scan_html
 
     clones = summaries = None
-    if Path("-") not in paths:  # stdin can be read only once
+    if paths and Path("-") not in paths:  # stdin can be read only once
         with common.progress("Finding clones") as update:
             clones = find_clones(paths, include=include, exclude=exclude, jobs=jobs, progress=update)
     if describe:
@@ -129,5 +138,6 @@ def _page(
 
         with common.progress("Describing") as update:
             summaries = summarise(report, paths, include, exclude, update)
-    title = ", ".join(path.resolve().name for path in paths[:3]) + (", ..." if len(paths) > 3 else "")
+    named = [*paths, *filter(None, [index])]
+    title = ", ".join(path.resolve().name for path in named[:3]) + (", ..." if len(named) > 3 else "")
     return scan_html(report, title, clones, summaries)

@@ -9,10 +9,12 @@ from tempfile import TemporaryDirectory
 
 from solkin.atlas.fetched import documented_definitions, fetched_specs
 from solkin.home import cache_folder
-from solkin.index.building import index_records
-from solkin.index.records import loose_record
-from solkin.index.store import FORMAT
+from solkin.index.building import index_inputs
+from solkin.index.inserting import Input
+from solkin.index.records import About, Record, part_of
+from solkin.index.schema import FORMAT
 from solkin.solidity.code import Code
+from solkin.solidity.definitions import Definition, Group
 from solkin.solidity.signatures import SIGNED_KINDS
 from solkin.writing.embedders import load_embedder
 
@@ -32,12 +34,19 @@ def library_index(encoder: str | None) -> Path | None:
         home.mkdir(exist_ok=True)
         with TemporaryDirectory(dir=cache_folder()) as scratch:
             made = Path(scratch) / "index"
-            index_records({name: loose_record(found) for name, found in libraries.items()}, made, encoder)
+            index_inputs([_input(name, found) for name, found in libraries.items()], made, encoder)
             for older in set(home.iterdir()) - {folder}:
                 shutil.rmtree(older, ignore_errors=True)
             with suppress(OSError):  # another run has made the same one
                 made.rename(folder)
     return folder
+
+
+def _input(library: str, commented: list[tuple[Code, bytes]]) -> Input:
+    """The cache has no files or lines, so each definition is a part by itself."""
+    comments = {Definition(code.kind, code.name, None, 0, 0, 0, 0, None, code): text for code, text in commented}
+    parts = [part_of(Group(None, [definition]), comments) for definition in comments]
+    return Input(library.encode(), None, None, {b"": Record(About(), parts)})
 
 
 def _short(text: str) -> str:

@@ -1,104 +1,131 @@
-"""What the workers make of a source or a stored code. These functions touch no database."""
+"""What a worker makes of a source for the index. Nothing here touches the database."""
 
 import json
-from collections.abc import Iterable
-from hashlib import blake2b
-from typing import NamedTuple
+from functools import lru_cache
+from hashlib import sha256
+from typing import Any, NamedTuple
 
+from solkin.index.schema import Level
+from solkin.inputs.parsing import Outcome, Status, Wanted, run_batch
 from solkin.inputs.sources import Source
-from solkin.solidity.code import CONTRACT_KINDS, Code
-from solkin.solidity.definitions import Definition, Unit
+from solkin.solidity.code import Code
+from solkin.solidity.definitions import Definition, Group, Import, Unit
+from solkin.solidity.ignores import Ignore, ignores_in
 from solkin.solidity.natspec import comment_of, with_gaps
-from solkin.writing.comments import MAX_COMMENT_BYTES, read_comment
-from solkin.writing.embedders import load_embedder
-from solkin.writing.examples import syntax_bytes
-from solkin.writing.shelves import packed_terms
+from solkin.solidity.signatures import SIGNED_KINDS
+from solkin.writing.comments import MAX_COMMENT_BYTES
 
-_REMEMBERED_PARTS = 500_000
+# There are millions of these two, and plain tuples cross processes fastest.
+Text = tuple[bytes, bytes, Level | None, str, str | None, int, bytes]
+"""The digest of a definition's bytes, that of its tokens, its level if any, its kind, name, line breaks and bytes."""
+Member = tuple[Text, int, bytes]
+"""With its lines below the first of its part, and its comment."""
 
 
-class Member(NamedTuple):
-    digest: bytes
-    kind: str
+class Content(NamedTuple):
+    key: bytes
     name: str | None
-    text: bytes
-    line: int
-    """Lines below the first of its part."""
-    comment: bytes
-    sentences: str | None
-    """The Comment as JSON; None if it holds no prose."""
+    bases: tuple[str, ...]
+    lines: int
+    """From its first line to its last."""
+    members: list[Member]
 
 
 class Part(NamedTuple):
-    """A contract, or one file-level definition."""
+    """A contract, or all the file-level definitions of a file."""
 
     digest: bytes
-    name: str | None
     line: int
-    members: list[Member] | None
-    """None if this worker has already handed them over."""
+    content: Content | None
+    """None if the index has it already."""
 
 
-class FileRecord(NamedTuple):
-    digest: bytes
-    damage: str | None
-    compiler: str | None
-    imports: str
+class About(NamedTuple):
+    """All that is stored of a source beside its parts."""
+
+    status: Status = "read"
+    message: str | None = None
+    compiler: tuple[int, int] | None = None
+    ceiling: int | None = None
+    imports: tuple[Wanted, ...] = ()
+    aliases: tuple[tuple[str, str], ...] = ()
+    ignores: tuple[Ignore, ...] = ()
+    dependency: bool = False
+    links: tuple[str, ...] = ()
+    """The real paths of the files that it imports, or their names within its JSON form."""
+    missing: str | None = None
+    """Names the imports that its project lacks."""
+    is_coarse: bool = False
+    """It comes from format 1, which kept no ceiling, no ignores, and one layout of each definition."""
+
+    def dump(self) -> str:
+        defaults = self._field_defaults
+        return json.dumps({key: value for key, value in self._asdict().items() if value != defaults[key]})
+
+    def unit(self, definitions: list[Definition]) -> Unit:
+        imports = [Import("", 0, self.aliases)] if self.aliases else []
+        return Unit(definitions, imports, self.compiler, self.ceiling, self.message)
+
+
+@lru_cache(maxsize=2_000)
+def load_about(text: str) -> About:
+    def frozen(value: Any) -> Any:
+        return tuple(map(frozen, value)) if isinstance(value, list) else value
+
+    about = About(**{key: frozen(value) for key, value in json.loads(text).items()})
+    return about._replace(ignores=tuple(Ignore(*ignore) for ignore in about.ignores)) if about.ignores else about
+
+
+class Record(NamedTuple):
+    about: About
     parts: list[Part]
 
 
-class Recorder:
-    """The job for each source. Most contracts of a corpus are copies, and cost only their hash."""
-
-    def __init__(self) -> None:
-        self._seen: set[bytes] = set()
-
-    def __call__(self, source: Source, unit: Unit) -> FileRecord:
-        if len(self._seen) > _REMEMBERED_PARTS:
-            self._seen.clear()
-        data = source.data
-        gaps = dict(with_gaps(unit))
-
-        def comment(definition: Definition) -> bytes:
-            return comment_of(data, definition, gaps[definition]) if definition in gaps else b""
-
-        parts = []
-        new: set[bytes] = set()
-        for top in unit.definitions:
-            digest = _digest(comment(top) + data[top.start : top.end])
-            members = None
-            if digest not in self._seen and digest not in new:
-                new.add(digest)
-                members = [_member(item.code, item.line - top.line, comment(item)) for item in (top, *top.members)]
-            parts.append(Part(digest, top.name if top.kind in CONTRACT_KINDS else None, top.line, members))
-        self._seen |= new  # only now, since the parts of a file that fails are never stored
-        compiler = "0.{}.{}".format(*unit.compiler) if unit.compiler else None
-        imports = json.dumps([[directive.path, directive.line, directive.aliases] for directive in unit.imports])
-        return FileRecord(_digest(data), unit.damage, compiler, imports, parts)
+def digest_of(data: bytes | memoryview) -> bytes:
+    return sha256(data).digest()[:16]
 
 
-def loose_record(definitions: Iterable[tuple[Code, bytes]]) -> FileRecord:
-    """The record of commented definitions that come without their files."""
-    parts = [Part(_digest(text + code.text), None, 0, [_member(code, 0, text)]) for code, text in definitions]
-    return FileRecord(_digest(b"".join(part.digest for part in parts)), None, None, "[]", parts)
+def read_sources(sources: list[Source]) -> list[Record]:
+    """The job of a worker, local or not."""
+    return list(map(_completed, run_batch(_record, None, sources)))
 
 
-def _member(code: Code, line: int, comment: bytes) -> Member:
-    prose = read_comment(comment, code) if comment else None
-    said = (comment[:MAX_COMMENT_BYTES], json.dumps(prose)) if prose else (b"", None)
-    return Member(code.exact, code.kind, code.name, code.text, line, *said)
+def _completed(outcome: Outcome[Record]) -> Record:
+    about, parts = outcome.result or (About(), [])
+    return Record(about._replace(status=outcome.status, message=outcome.message, imports=(*outcome.imports,)), parts)
 
 
-def _digest(data: bytes) -> bytes:
-    return blake2b(data, digest_size=16).digest()
+def _record(source: Source, unit: Unit) -> Record:
+    data = source.data
+    known = {span.start for span in source.known or ()} if unit.is_clean else ()
+    comments = {definition: comment_of(data, definition, gap) for definition, gap in with_gaps(unit)}
+    parts = []
+    for group in unit.groups():
+        first = group.definitions[0]
+        # Only a cleanly parsed contract goes by its bytes, and can be known in another source without parsing it.
+        digest = digest_of(memoryview(data)[first.start : first.end]) if group.name and unit.is_clean else None
+        parts.append(
+            Part(digest, first.line, None) if digest and first.start in known else part_of(group, comments, digest)
+        )
+    aliases = tuple(pair for directive in unit.imports for pair in directive.aliases)
+    return Record(About("read", None, unit.compiler, unit.ceiling, (), aliases, (*ignores_in(data),)), parts)
 
 
-def features(encoder: str, rows: list[tuple[int, bytes, str, str | None]]) -> list[tuple[int, bytes, bytes, bytes]]:
-    """Rows of the table `features`, for the id, text, kind and name of each code."""
-    codes = [Code(*row[1:]) for row in rows]
-    sequences = [code.sequence() for code in codes]
-    vectors = load_embedder(encoder).embed(codes, sequences).astype("<f2")
-    return [
-        (row[0], vector.tobytes(), packed_terms(code), syntax_bytes(sequence))
-        for row, code, sequence, vector in zip(rows, codes, sequences, vectors, strict=True)
+def part_of(group: Group, comments: dict[Definition, bytes], digest: bytes | None = None) -> Part:
+    first, last = group.definitions[0], group.definitions[-1]
+    members = [
+        (_text(d.code), d.line - first.line, comments.get(d, b"")[:MAX_COMMENT_BYTES]) for d in group.definitions
     ]
+    lines = max(first.end_line, last.end_line) - first.line
+    digest = digest or digest_of(repr([lines, *((text[0], line, comment) for text, line, comment in members)]).encode())
+    return Part(digest, first.line, Content(group.key, group.name, first.bases, lines, members))
+
+
+def level_of(code: Code) -> Level | None:
+    return Level.function if code.has_body else Level.declaration if code.kind in SIGNED_KINDS else None
+
+
+@lru_cache(maxsize=30_000)
+def _text(code: Code) -> Text:
+    digest = digest_of(code.kind.encode() + b" " + code.text)
+    return digest, code.exact, level_of(code), code.kind, code.name, code.text.count(b"\n"), code.text

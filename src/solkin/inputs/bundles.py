@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from solkin.errors import SolkinError
+from solkin.inputs.sources import Source
 
 MAX_BUNDLE_BYTES = 250_000_000
 
+_DEPENDENCY_KEYS = ("@", "lib/", "node_modules/", "npm/")
 _JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+[{\[]\s*+[\"{\[\]}]")
 _SIGNS = re.compile(rb'"SourceCode"\s*:|"sources"\s*:\s*\{\s*"[^"]*"\s*:\s*\{\s*"content"|sol-build-info-\d')
 
@@ -18,6 +20,11 @@ class Bundle:
     sources: dict[str, bytes | None]
     """Text by name; None where the form names a source without holding it."""
     remappings: list[str] = field(default_factory=list)
+
+    def source(self, key: str, name: str, container: str) -> Source:
+        data = self.sources[key]
+        problem = f"{container} names this source but does not hold its text" if data is None else None
+        return Source(name, data or b"", None, container, key.startswith(_DEPENDENCY_KEYS), problem)
 
 
 def is_json(head: bytes) -> bool:

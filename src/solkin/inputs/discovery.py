@@ -1,6 +1,7 @@
 """Which files in a folder are in scope."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +10,11 @@ from pathspec import GitIgnoreSpec
 
 from solkin.errors import SolkinError
 from solkin.inputs.bundles import may_hold_sources
+from solkin.inputs.loading import STDIN
 from solkin.inputs.projects import Projects
 
 _TEST_FOLDERS = frozenset({"test", "tests", "script", "scripts", "mock", "mocks"})
-_TEST_FILES = GitIgnoreSpec.from_lines(["*.t.sol", "*.s.sol", "Mock[A-Z0-9]*.sol", "*Mock.sol"])
+_TEST_FILE = re.compile(r"(?:Mock[A-Z0-9].*|.*Mock|.*\.[st])\.sol", re.DOTALL)
 _HEAD_BYTES = 4096
 
 _Ignores = tuple[tuple[Path, GitIgnoreSpec], ...]
@@ -28,6 +30,10 @@ class LeftOut:
     ignored: int = 0
     """Ignored by git."""
 
+    def nothing_found(self) -> str:
+        hint = "; --include brings in what was left out" if self.tests or self.ignored else ""
+        return f"no Solidity definitions found{hint}"
+
 
 class Scope:
     """Walks folders. `include` and `exclude` are patterns as in .gitignore; `exclude` wins."""
@@ -38,10 +44,14 @@ class Scope:
         self._include, self._exclude = _patterns(include), _patterns(exclude)
 
     def excludes(self, *names: str) -> bool:
-        return any(map(self._exclude.match_file, names))
+        return bool(self._exclude) and any(map(self._exclude.match_file, names))
 
-    def walk(self, named: Path) -> Iterator[tuple[Path, str | None]]:
-        """Each file to read under a folder that the user named, in order, or a folder with why it cannot be listed."""
+    def files(self, paths: Iterable[Path]) -> Iterator[tuple[Path, str | None]]:
+        """Each file to read, in order, with why it cannot be if that is known already."""
+        for path in paths:
+            yield from self._walk(path) if path != STDIN and path.is_dir() else [(path, None)]
+
+    def _walk(self, named: Path) -> Iterator[tuple[Path, str | None]]:
         top = Path(os.path.abspath(named))  # noqa: PTH100  (links are kept as the user sees them)
         project = self._projects.around(top)
         named_tests = any(map(_is_test_folder, top.relative_to(project.root).parts if project else [top.name]))
@@ -52,25 +62,26 @@ class Scope:
             if (real := folder.resolve()) in visited:
                 continue
             visited.add(real)
+            relative = folder.relative_to(top)
+            shown = named / relative
             try:
                 entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
             except OSError as error:
-                yield named / folder.relative_to(top), f"cannot be listed: {error.strerror}"
+                yield shown, f"cannot be listed: {error.strerror}"
                 continue
             ignores += _ignores_in(folder)
-            project = self._projects.around(folder)
             below = []
+            prefixes = ["" if not place.parts else f"{place.as_posix()}/" for place in (relative, shown)]
             for entry in entries:
-                path = folder / entry.name
-                if os.path.isdir(path):  # noqa: PTH112  (never raises)
-                    why = reason or self._folder_reason(path, ignores, named_tests)
-                    if entry.name != ".git" and (why != "hidden" or self._include):
-                        below.append((path, ignores, why))
-                elif entry.name.lower().endswith(".sol") or (not reason and self._is_bundle(path, top)):
-                    relative = path.relative_to(top)
-                    why = reason or _file_reason(path, ignores, named_tests)
-                    if self._admits(relative.as_posix(), (named / relative).as_posix(), why):
-                        yield named / relative, None
+                name = entry.name
+                if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112  (never raises)
+                    why = reason or self._folder_reason(folder / name, ignores, named_tests)
+                    if name != ".git" and (why != "hidden" or self._include):
+                        below.append((folder / name, ignores, why))
+                elif name.lower().endswith(".sol") or (not reason and self._is_bundle(folder / name, top)):
+                    why = reason or _file_reason(folder, name, ignores, named_tests)
+                    if self._admits(prefixes[0] + name, prefixes[1] + name, why):
+                        yield shown / name, "not a regular file" if _is_special(entry) else None
             pending += reversed(below)
 
     def _folder_reason(self, folder: Path, ignores: _Ignores, named_tests: bool) -> str | None:
@@ -116,10 +127,15 @@ def _is_test_folder(name: str) -> bool:
     return name.lower() in _TEST_FOLDERS
 
 
-def _file_reason(file: Path, ignores: _Ignores, named_tests: bool) -> str | None:
-    if _is_ignored(file, ignores):
+def _file_reason(folder: Path, name: str, ignores: _Ignores, named_tests: bool) -> str | None:
+    if ignores and _is_ignored(folder / name, ignores):
         return "ignored"
-    return "tests" if not named_tests and _TEST_FILES.match_file(file.name) else None
+    return "tests" if not named_tests and _TEST_FILE.fullmatch(name) else None
+
+
+def _is_special(entry: os.DirEntry[str]) -> bool:
+    """Opening a pipe would wait for ever."""
+    return os.path.exists(entry) and not os.path.isfile(entry) if entry.is_symlink() else not entry.is_file()  # noqa: PTH110, PTH113
 
 
 def _ignores_in(folder: Path) -> _Ignores:

@@ -67,6 +67,8 @@ class Project:
     @property
     def remedy(self) -> str:
         """What usually brings a missing import."""
+        if self.problem:
+            return self.problem
         commands = ["`forge install`"] * self.is_foundry
         commands += ["`npm install`"] * (not self.is_foundry or (self.root / "package.json").is_file())
         return f"run {' or '.join(commands)}"

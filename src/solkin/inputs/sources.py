@@ -1,7 +1,10 @@
 """One unit of Solidity text, wherever it came from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from solkin.solidity.recurring import Span
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,3 +20,5 @@ class Source:
     """It counts only because something imports it, or it is another package's part of a JSON form."""
     problem: str | None = None
     """Why it cannot be read."""
+    known: Sequence[Span] | None = None
+    """Contracts that need not be parsed, as for `read_unit`."""

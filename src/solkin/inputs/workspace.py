@@ -1,34 +1,29 @@
 """Everything that a command was given: finds the sources, parses them, runs a job on each and follows imports."""
 
 import os
-import posixpath
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from hashlib import blake2b
 from itertools import chain
 from pathlib import Path
-from typing import Generic, Literal, TypeVar
+from typing import Generic, TypeVar
 
 from solkin.errors import SolkinError
 from solkin.inputs.bundles import Bundle, is_json, read_bundle
 from solkin.inputs.discovery import LeftOut, Scope
+from solkin.inputs.imports import follow, in_bundle, is_excluded, not_found
 from solkin.inputs.loading import STDIN, load
+from solkin.inputs.parsing import Status, Wanted, batches, run_batch
 from solkin.inputs.projects import Project, Projects
-from solkin.inputs.remappings import Remapping, parse_remappings, remap
+from solkin.inputs.remappings import Remapping, parse_remappings
 from solkin.inputs.sources import Source
-from solkin.parallel import Pool, collector_paused
-from solkin.solidity.definitions import Import, Unit, read_unit
+from solkin.parallel import Pool, collector_paused, noted
+from solkin.solidity.definitions import Unit
 
 Result = TypeVar("Result")
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-Status = Literal["read", "partial", "skipped"]
-
-_Outcome = tuple[Status, str | None, Result | None, list[tuple[Import, bool]], bool]
-
-_BATCH_BYTES = 300_000
-_DEPENDENCY_KEYS = ("@", "lib/", "node_modules/", "npm/")
 
 
 @dataclass(slots=True)
@@ -71,8 +66,8 @@ class Workspace:
         self._scope = Scope(self._projects, include, exclude)
         named = as_paths(paths)
         self._absolute_names = any(path.is_absolute() for path in named)
-        self._name_of: dict[Path, str] = {}
-        self._files = [entry for entry in chain.from_iterable(map(self._expand, named)) if self._is_new(entry[0])]
+        self._name_of: dict[str, str] = {}
+        self._files = [entry for entry in self._scope.files(named) if self._is_new(entry[0])]
         self._digests = dict.fromkeys(self._name_of.values(), b"")
         self._homes: dict[str, _Home] = {}
         self._builders: dict[str, Project | None] = {}
@@ -97,11 +92,11 @@ class Workspace:
         """
         found = False
         sources = chain.from_iterable(self._sources(path, problem) for path, problem in self._files)
-        with collector_paused(), Pool(partial(_run_batch, job, prepare), processes) as pool:
+        with collector_paused(), Pool(partial(run_batch, job, prepare), processes) as pool:
             while True:
-                waiting: list[list[Source]] = []
-                for outcomes in pool.map(_batches(sources, waiting)):
-                    for source, outcome in zip(waiting.pop(0), outcomes, strict=True):
+                waiting: deque[list[Source]] = deque()
+                for outcomes in pool.map(noted(batches(sources, lambda source: len(source.data)), waiting)):
+                    for source, outcome in zip(waiting.popleft(), outcomes, strict=True):
                         status, message, result, imports, has_definitions = outcome
                         found |= has_definitions
                         yield Read(source, status, message, result, self._follow(source, imports))
@@ -111,16 +106,8 @@ class Workspace:
                 sources = chain.from_iterable(self._sources(path, None, dependency=True) for path in wave)
         self._conclude(found)
 
-    def _expand(self, path: Path) -> Iterator[tuple[Path, str | None]]:
-        if path == STDIN or not path.is_dir():
-            yield path, None
-            return
-        for file, problem in self._scope.walk(path):
-            is_special = file.exists() and not file.is_file()  # opening a pipe would wait for ever
-            yield file, problem or ("not a regular file" if is_special else None)
-
     def _is_new(self, path: Path) -> bool:
-        real = Path(os.path.realpath(path))
+        real = os.path.realpath(path)
         if real in self._name_of:
             return False
         self._name_of[real] = "<stdin>" if path == STDIN else path.as_posix()
@@ -154,36 +141,27 @@ class Workspace:
             if name not in self._digests:
                 self._digests[name] = digest
                 self._homes[name] = _Home(key, names, remappings)
-                problem = f"{container} names this source but does not hold its text" if data is None else None
-                sources.append(Source(name, data or b"", None, container, key.startswith(_DEPENDENCY_KEYS), problem))
+                sources.append(bundle.source(key, name, container))
         self.expected += len(sources) - 1
         return sources
 
-    def _follow(self, source: Source, imports: list[tuple[Import, bool]]) -> list[str]:
+    def _follow(self, source: Source, imports: list[Wanted]) -> list[str]:
         if source.container:
             home = self._homes[source.name]
-            return [name for directive, _ in imports if (name := _import_in_bundle(home, directive.path))]
+            return [home.names[key] for key in in_bundle(home.names, home.remappings, home.key, imports)]
         if not source.path or not self._follow_imports or not imports:
             return []
-        importer = Path(os.path.abspath(source.path))  # noqa: PTH100
-        project = self._builders.get(source.name) or self._projects.around(importer.parent)
-        names = []
-        for directive, is_inlined in imports:
-            if is_inlined and not project:
-                continue
-            if target := self._projects.resolve(importer, directive.path, project):
-                names += self._admit(target, project)
-            elif not is_inlined:
-                self._missing.setdefault(project, []).append(f"{directive.path} ({source.name}:{directive.line})")
-        return names
+        project, targets, missing = follow(self._projects, source.path, imports, self._builders.get(source.name))
+        for path, line in missing:
+            self._missing.setdefault(project, []).append(f"{path} ({source.name}:{line})")
+        return [name for target in targets for name in self._admit(target, project)]
 
     def _admit(self, target: Path, project: Project | None) -> list[str]:
         """The name of an imported file, which is queued if it is new; nothing if the user excluded it."""
-        if known := self._name_of.get(target.resolve()):
+        if known := self._name_of.get(os.path.realpath(target)):
             return [known]
         shown = target if self._absolute_names else Path(os.path.relpath(target))
-        in_project = [Path(os.path.relpath(target, project.root)).as_posix()] if project else []
-        if self._scope.excludes(shown.as_posix(), *in_project):
+        if is_excluded(self._scope, target, shown, project):
             return []
         self._is_new(shown)
         self._builders[shown.as_posix()] = project
@@ -193,85 +171,6 @@ class Workspace:
 
     def _conclude(self, found: bool) -> None:
         for project, missing in self._missing.items():
-            listed = ", ".join(missing[:3]) + (f" and {len(missing) - 3} more" if len(missing) > 3 else "")
-            if project:
-                self.errors.append(f"imports not found: {listed}; {project.problem or project.remedy}")
-            else:
-                self.notes.append(f"imports not found, so not scanned: {listed}")
+            (self.errors if project else self.notes).append(not_found(missing, project.remedy if project else None))
         if not found:
-            hint = "; --include brings in what was left out" if self.left_out.tests or self.left_out.ignored else ""
-            self.errors.append(f"no Solidity definitions found{hint}")
-
-
-def _import_in_bundle(home: _Home, path: str) -> str | None:
-    if path.startswith(("./", "../")):
-        path = posixpath.normpath(posixpath.join(posixpath.dirname(home.key), path))
-    path = remap(home.remappings, home.key, path) or path
-    return home.names.get(path) or home.names.get(posixpath.basename(path))
-
-
-def _batches(sources: Iterable[Source], made: list[list[Source]]) -> Iterator[list[Source]]:
-    """Groups sources into batches worth sending to a process, and appends each to `made`."""
-    batch: list[Source] = []
-    size = 0
-    for source in sources:
-        batch.append(source)
-        size += len(source.data)
-        if size >= _BATCH_BYTES:
-            made.append(batch)
-            yield batch
-            batch, size = [], 0
-    if batch:
-        made.append(batch)
-        yield batch
-
-
-def _run_batch(
-    job: Callable[[Source, Unit], Result], prepare: Callable[[list[Unit]], None] | None, batch: list[Source]
-) -> list[_Outcome[Result]]:
-    units = list(map(_parse, batch))
-    if prepare:
-        with suppress(Exception):  # the job meets the same fault, and names the file
-            prepare([unit for unit in units if isinstance(unit, Unit)])
-    outcomes: list[_Outcome[Result]] = []
-    for source, unit in zip(batch, units, strict=True):
-        if isinstance(unit, str):
-            outcomes.append(("skipped", unit, None, [], False))
-            continue
-        try:
-            result = job(source, unit)
-        except Exception as error:
-            outcomes.append(("skipped", _cause(error), None, [], False))
-        else:
-            status: Status = "partial" if unit.damage else "read"
-            outcomes.append((status, unit.damage, result, _imports(unit), bool(unit.definitions)))
-    return outcomes
-
-
-def _parse(source: Source) -> Unit | str:
-    """The source's definitions, or why it has none."""
-    if source.problem:
-        return source.problem
-    try:
-        unit = read_unit(source.data)
-    except Exception as error:
-        return _cause(error)
-    if unit.damage and not unit.definitions:
-        return f"no definition could be read: {unit.damage.partition(':')[0]}"
-    return unit
-
-
-def _cause(error: Exception) -> str:
-    """Even a fault of ours must not cost the user the other files."""
-    return str(error) if isinstance(error, SolkinError) else f"solkin failed on this file: {error!r}"
-
-
-def _imports(unit: Unit) -> list[tuple[Import, bool]]:
-    """Each import, and whether it is a leftover of flattening: the file holds the contract that it names."""
-    defined = {definition.name for definition in unit.definitions}
-    hidden = {name for directive in unit.imports for _, name in directive.aliases}
-    stems = (
-        posixpath.basename(directive.path).removesuffix(".sol").removeprefix("draft-") for directive in unit.imports
-    )
-    inlined = [stem in defined and stem not in hidden for stem in stems]
-    return list(zip(unit.imports, inlined, strict=True))
+            self.errors.append(self.left_out.nothing_found())

@@ -20,7 +20,7 @@ def clones_text(report: CloneReport, colour: bool, everything: bool = False) -> 
             heading = title
         _add_group(page, group, everything)
         page.add()
-    _add_rest(page, "", len(report.groups) - len(shown), "group")
+    page.rest(0, len(report.groups) - len(shown), "group")
     matches = Counter(group.match for group in report.groups)
     kinds = ", ".join(f"{matches[match]:,} {match}" for match in ("exact", "renamed", "near") if matches[match])
     found = f"{counted(len(report.groups), 'group')} ({kinds})" if report.groups else "No copies"
@@ -57,20 +57,15 @@ def _add_group(page: Page, group: Group, everything: bool) -> None:
         for change in changes:
             kind = (change.kind, "red" if change.kind in CHECK_KINDS else "yellow")
             page.add(f"      line {change.line}  ", kind, f"  {change.summary}")
-        _add_rest(page, "      ", len(pair.changes) - len(changes), "change")
-    _add_rest(page, "    ", len(group.pairs) - len(pairs), "near pair")
+        page.rest(6, len(pair.changes) - len(changes), "change")
+    page.rest(4, len(group.pairs) - len(pairs), "near pair")
     paired = {number for pair in pairs for number in (pair.old, pair.new)}
     rest = [copy for number, copy in enumerate(copies) if number not in paired]
     if not everything and (other := next((copy for copy in rest[_COPIES:] if copy.against), None)):
         rest[_COPIES - 1] = other  # so that a shortened list still shows both inputs
     for copy in rest if everything else rest[:_COPIES]:
         page.add(f"    {_place(copy, group)}")
-    _add_rest(page, "    ", 0 if everything else len(rest) - _COPIES, "place")
-
-
-def _add_rest(page: Page, indent: str, number: int, noun: str) -> None:
-    if number > 0:
-        page.add((f"{indent}and {counted(number, f'more {noun}')} (--all shows everything)", "dim"))
+    page.rest(4, 0 if everything else len(rest) - _COPIES, "place")
 
 
 def _title(copy: Copy, group: Group) -> str:

@@ -39,8 +39,9 @@ class _Writer:
 
     def write(self) -> str:
         self._findings()
-        self._modified()
-        self._totals()
+        if self._report.definitions:  # a sweep of an index lists none
+            self._modified()
+            self._totals()
         self._inputs()
         return str(self._page)
 

@@ -24,6 +24,11 @@ class Page:
         """One line, from pieces of text and (text, style) pairs."""
         self._lines.append("".join(plain(part) if isinstance(part, str) else self._styled(*part) for part in parts))
 
+    def rest(self, indent: int, number: int, noun: str) -> None:
+        """Counts what a shortened list leaves out, if anything."""
+        if number > 0:
+            self.add((f"{' ' * indent}and {counted(number, f'more {noun}')} (--all shows everything)", "dim"))
+
     def _styled(self, text: str, style: str) -> str:
         return f"\x1b[{_STYLES[style]}m{plain(text)}\x1b[0m" if self._colour else plain(text)
 

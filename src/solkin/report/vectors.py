@@ -6,12 +6,12 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from solkin.analysis.catalogue import Catalogue, Level, Place
+from solkin.analysis.catalogue import Catalogue, Level
 from solkin.errors import SolkinError
 from solkin.models.embedding import file_vector
+from solkin.solidity.definitions import Place
 
 FORMAT = 1
-
 _ROWS_IN_A_GROUP = 65_536
 
 _Columns = dict[str, list[str | None]]

@@ -8,6 +8,7 @@ from itertools import filterfalse
 from tree_sitter import Node
 
 from solkin.lazy import lazy
+from solkin.solidity.letters import letters
 from solkin.solidity.parser import parse
 from solkin.solidity.sequences import Sequence, sequence
 from solkin.solidity.statements import PUNCTUATION, Statement, statements
@@ -20,6 +21,7 @@ CONTRACT_KINDS = frozenset({"contract", "interface", "library"})
 CALLABLE_KINDS = frozenset({"function", "modifier", "constructor", "fallback", "receive"})
 
 _WRAPPER = b"contract _{"
+_QUOTE, _APOSTROPHE = b"\"'"
 
 
 class Code:
@@ -60,6 +62,10 @@ class Code:
         return list(filterfalse(PUNCTUATION.__contains__, self.words))
 
     @lazy
+    def letters(self) -> bytes:
+        return letters(self.content)
+
+    @lazy
     def names(self) -> list[str]:
         """The distinct words that are names, in order of appearance."""
         return names_in(self.content)
@@ -68,7 +74,7 @@ class Code:
     def shape(self) -> bytes:
         """Equal for texts that differ also in strings, and in names under a one-to-one mapping."""
         blind = {name: f"{name[0]}{number}" for number, name in enumerate(self.names)}
-        if b'"' in self.text or b"'" in self.text:
+        if _QUOTE in self.text or _APOSTROPHE in self.text:
             blind |= {word: MESSAGE for word in self.content if word[0] == MESSAGE}
         return self._digest(filter(None, map(blind.get, self.words, self.words)))
 

@@ -1,8 +1,9 @@
 """The definitions, imports and pragmas of one source."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -10,7 +11,7 @@ from tree_sitter import Node
 from solkin.solidity.code import CONTRACT_KINDS, Code, code_of
 from solkin.solidity.damage import first_damage
 from solkin.solidity.parser import parse
-from solkin.solidity.recurring import RecurringContracts
+from solkin.solidity.recurring import RecurringContracts, Span
 from solkin.solidity.tokens import tokenize
 
 _KINDS = {
@@ -79,11 +80,25 @@ class Import:
     """(name here, name in the imported file) for each `A as B`."""
 
 
+class Place(NamedTuple):
+    file: str
+    contract: str | None
+    name: str | None
+    """Of the function or the contract; None for a constructor, fallback or receive function, and for a file."""
+    line: int
+    end_line: int
+
+
 class Group(NamedTuple):
     """What is compared as a whole: a contract and its members, or (with no name) a file's file-level definitions."""
 
     name: str | None
     definitions: list[Definition]
+
+    @property
+    def key(self) -> bytes:
+        """Equal for groups that differ only in comments and layout."""
+        return blake2b(b"".join([definition.code.exact for definition in self.definitions]), digest_size=16).digest()
 
 
 @dataclass(slots=True)
@@ -99,6 +114,16 @@ class Unit:
     """The first series that its pragmas rule out, if they do: 9 for `^0.8.4` or `<0.9.0`."""
     damage: str | None = None
     """Describes a syntax error that may have lost definitions."""
+    is_clean: bool = True
+    """The grammar did not stumble at all, so its contracts would be read the same in any other source."""
+    _has_unchecked: bool | None = None
+
+    def has_unchecked(self) -> bool:
+        """Whether it has an `unchecked` block."""
+        if self._has_unchecked is None:
+            codes = (d.code for top in self.definitions for d in top.members or [top])
+            self._has_unchecked = any(own.text.find(b"unchecked") > 0 and "unchecked" in own.tokens for own in codes)
+        return self._has_unchecked
 
     def groups(self) -> list[Group]:
         groups = [Group(top.name, [top, *top.members]) for top in self.definitions if top.kind in CONTRACT_KINDS]
@@ -116,10 +141,13 @@ class Unit:
 _RECURRING: RecurringContracts[Definition] = RecurringContracts()
 
 
-def read_unit(data: bytes) -> Unit:
-    """Parse a file or a bare snippet. Raises SolkinError past the parser's limits."""
+def read_unit(data: bytes, known: Sequence[Span] | None = None) -> Unit:
+    """Parse a file or a bare snippet. Raises SolkinError past the parser's limits.
+
+    `known` are contracts that the caller has met in a clean unit. They may come back without their members.
+    """
     text = _LONE_CR.sub(b"\n", data)  # the compiler ends a comment at a lone CR; the grammar counts no line there
-    if unit := _read_around_known(text):
+    if unit := _read_around_recurring(text) if known is None else _read_around(text, known):
         return unit
     root = parse(text)
     damage = first_damage(root, text)
@@ -128,10 +156,10 @@ def read_unit(data: bytes) -> Unit:
         if first_damage(retried, masked) is None:
             root, damage = retried, None
     unit = _unit(root, text)
-    unit.damage = damage
-    if not root.has_error:
+    unit.damage, unit.is_clean = damage, not root.has_error
+    if unit.is_clean and known is None:
         _remember(unit.definitions, text)
-    elif not any(definition.kind in CONTRACT_KINDS for definition in unit.definitions):
+    elif not unit.is_clean and not any(definition.kind in CONTRACT_KINDS for definition in unit.definitions):
         _read_as_snippet(unit, text, _directives(root))
     return unit
 
@@ -153,25 +181,25 @@ def _directives(root: Node) -> list[Node]:
     return [node for node in root.named_children if node.type in ("import_directive", "pragma_directive")]
 
 
-def _read_around_known(text: bytes) -> Unit | None:
-    """Parses all but the bodies of contracts met before. None unless the parser confirms that each is a contract."""
-    known = dict(_RECURRING.find(text))
-    if not known:
-        return None
-    root = parse(text, [(at + contract.body + 1, at + len(contract.text) - 1) for at, contract in known.items()])
-    if root.has_error:
+def _read_around(text: bytes, known: Sequence[Span]) -> Unit | None:
+    """Parses all but the bodies of some contracts. None unless the parser confirms that each is a contract."""
+    if not known or (root := parse(text, [(body + 1, end - 1) for _, body, end in known])).has_error:
         return None
     unit = _unit(root, text)
-    new = [contract for contract in unit.definitions if contract.members]
-    for contract in unit.definitions:
-        earlier = known.get(contract.start)
-        if earlier and (len(contract.code.text), contract.end - contract.start) == (earlier.body, len(earlier.text)):
-            del known[contract.start]
-            lines, offset = contract.line - earlier.value.line, contract.start - earlier.value.start
-            contract.members = [member.moved(lines, offset) for member in earlier.value.members]
-    if known:
-        return None
-    _remember(new, text)
+    found = {(top.start, top.start + len(top.code.text), top.end) for top in unit.definitions}
+    return unit if found.issuperset(known) else None
+
+
+def _read_around_recurring(text: bytes) -> Unit | None:
+    """The members of contracts that this process has met are copied, not parsed."""
+    known = dict(_RECURRING.find(text))
+    unit = _read_around(text, [Span(at, at + earlier.body, at + len(earlier.text)) for at, earlier in known.items()])
+    if unit:
+        _remember(unit.definitions, text)
+        for contract in unit.definitions:
+            if earlier := known.get(contract.start):
+                lines, offset = contract.line - earlier.value.line, contract.start - earlier.value.start
+                contract.members = [member.moved(lines, offset) for member in earlier.value.members]
     return unit
 
 

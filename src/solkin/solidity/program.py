@@ -22,6 +22,27 @@ def closure(starts: Iterable[Node], edges: Mapping[Node, list[Node]]) -> list[No
     return found
 
 
+def reversed_edges(edges: Mapping[Node, list[Node]]) -> dict[Node, list[Node]]:
+    sources: dict[Node, list[Node]] = {}
+    for source, targets in edges.items():
+        for target in targets:
+            sources.setdefault(target, []).append(source)
+    return sources
+
+
+def components(edges: Mapping[Node, list[Node]]) -> list[list[Node]]:
+    """The nodes that edges connect in either direction, each set in the order of `edges`, which must have them all."""
+    sources = reversed_edges(edges)
+    both = {node: [*targets, *sources.get(node, ())] for node, targets in edges.items()}
+    first: dict[Node, Node] = {}
+    found: dict[Node, list[Node]] = {}
+    for node in edges:
+        if node not in first:
+            first |= dict.fromkeys(closure([node], both), node)
+        found.setdefault(first[node], []).append(node)
+    return list(found.values())
+
+
 class View:
     """What one file sees: its own file-level definitions and those of its imports, by name."""
 
@@ -114,5 +135,5 @@ class Program:
         concrete = {c: v for c, v in self.contracts.items() if c.kind != "interface" and c.code.tokens[0] != "abstract"}
         inherited = {base for contract, view in concrete.items() for base in view.lineage(contract)[1:]}
         codes = (member.code for contract in self.contracts for member in contract.members)
-        made = {b for code in codes if b"new " in code.text for a, b in pairwise(code.tokens) if a == "new"}
+        made = {b for code in codes if code.text.find(b"new ") > 0 for a, b in pairwise(code.tokens) if a == "new"}
         return {c: view for c, view in concrete.items() if c not in inherited or c.name in made}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 Value = TypeVar("Value")
@@ -10,6 +11,24 @@ _CONTRACT_START = re.compile(rb"\n(?:abstract|contract|interface|library) ")
 _KEY_BYTES = 96
 _MOST_PER_KEY = 24
 _MOST_BYTES = 40_000_000
+
+
+class Span(NamedTuple):
+    """Where a contract stands in a source."""
+
+    start: int
+    body: int
+    """The offset of the opening brace."""
+    end: int
+
+
+def likely_contracts(source: bytes) -> Iterator[Span]:
+    """A guess from the layout alone, which only the parser can confirm."""
+    starts = [match.start() + 1 for match in _CONTRACT_START.finditer(source)]
+    for start, following in pairwise([*starts, len(source)]):
+        body, close = source.find(b"{", start, following), source.rfind(b"\n}", start, following)
+        if 0 < body < close:
+            yield Span(start, body, close + 2)
 
 
 class Known(NamedTuple, Generic[Value]):

@@ -41,9 +41,14 @@ def differences(pairs: list[tuple[list[Piece], list[Piece], bool]]) -> list[tupl
 
 
 def _changes(old: list[Piece], new: list[Piece]) -> tuple[Change, ...]:
+    if new[0].kind in CONTRACT_KINDS:
+        return member_changes(old, new)
+    changes = compare(code_of(*old[0][:3]), code_of(*new[0][:3]))
+    return tuple(replace(change, line=new[0].line + change.line) for change in changes)
+
+
+def member_changes(old: list[Piece], new: list[Piece]) -> tuple[Change, ...]:
     before, after = ([code_of(*piece[:3]) for piece in pieces] for pieces in (old, new))
-    if after[0].kind not in CONTRACT_KINDS:
-        return tuple(replace(change, line=new[0].line + change.line) for change in compare(before[0], after[0]))
     gone, fresh = dict(enumerate(before)), dict(enumerate(after))
     changes = []
     for key in _MEMBER_KEYS:

@@ -6,18 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solkin.analysis.catalogue import Catalogue, Level, Place, Progress, catalogue
+from solkin.analysis.catalogue import Catalogue, Level, catalogue, corpus_in
 from solkin.analysis.changes import Change, in_order
 from solkin.analysis.clones.differences import differences, urgency
 from solkin.analysis.clones.files import file_neighbours
 from solkin.analysis.clones.links import Link, Neighbours, connect, neighbours, overlap_check
 from solkin.analysis.clones.profiles import LIBRARY, TOO_SMALL, Profile, Profiler
 from solkin.analysis.clones.results import CloneReport, Copy, Group, Pair
-from solkin.inputs.workspace import Paths, Workspace
+from solkin.errors import SolkinError
+from solkin.inputs.discovery import LeftOut
+from solkin.inputs.workspace import Paths, Workspace, as_paths
 from solkin.models import load_encoder
 from solkin.models.embedding import EncoderSpec
-from solkin.parallel import Pool, collector_paused
+from solkin.parallel import Pool, Progress, collector_paused
 from solkin.solidity.code import SUBSTANTIAL_TOKENS
+from solkin.solidity.definitions import Place
 
 _PAIRS_AT_ONCE = 40
 
@@ -38,8 +41,9 @@ class _Item(NamedTuple):
 
 
 def find_clones(
-    paths: Paths,
+    paths: Paths = (),
     *,
+    index: str | os.PathLike[str] | None = None,
     against: Paths | None = None,
     level: Level = "function",
     encoder: EncoderSpec = None,
@@ -53,21 +57,31 @@ def find_clones(
 ) -> CloneReport:
     """Groups of copies under `paths`, or with `against` only those that reach across to it.
 
+    An `index` alone is searched for copies within itself. Beside `paths`, it takes the place of `against`.
+
     `threshold` is the least similarity of near copies, by default the encoder's calibrated one. Known library code is
     folded away unless `libraries`. An input that cannot be analysed raises nothing: see `errors` and `files`.
     """
-    model = load_encoder(encoder)
-    if threshold is None:
-        threshold = model.thresholds[level]
+    if index is not None and against:
+        raise SolkinError("compare against an index or against other paths, not both")
     include, exclude = list(include), list(exclude)
-    with collector_paused():
+    with collector_paused(), corpus_in(index, encoder, progress) as stored:
+        encoder = stored.encoder if stored else encoder
+        model = load_encoder(encoder)
+        if threshold is None:
+            threshold = model.thresholds[level]
         profiler = Profiler(0 if level == "file" else min_tokens, fold_libraries=not libraries)
-        workspaces = [Workspace(side, include, exclude, False) for side in ([paths, against] if against else [paths])]
+        named = [side for side in (as_paths(paths), as_paths(against or ())) if side or not stored]
+        workspaces = [Workspace(side, include, exclude, False) for side in named[: 1 + bool(against)]]
         sides = [catalogue(workspace, level, encoder, profiler, jobs, progress) for workspace in workspaces]
+        if stored:
+            near = (sides[0].vectors, threshold) if sides and level != "file" else None
+            sides.append(stored.catalogue(level, profiler, jobs, near))
+        is_across = len(sides) == 2
         vectors = np.concatenate([side.vectors for side in sides])
         items = _items(sides, level)
         rows = np.flatnonzero([not item.against for item in items])
-        columns = np.flatnonzero([item.against for item in items]) if against else None
+        columns = np.flatnonzero([item.against for item in items]) if is_across else None
         parts = [[row for row, _ in item.parts] for item in items]
         shapes = [item.profile.shape for item in items]
         if level == "file":
@@ -79,7 +93,7 @@ def find_clones(
             candidates = neighbours(vectors[[own[0] for own in parts]], lengths, rows, columns, threshold)
             confirm = overlap_check([item.profile for item in items])
             members, links = connect(shapes, _counted(candidates, rows, progress), confirm)
-            explained = _explain(links, items, bool(against), jobs, progress)
+            explained = _explain(links, items, is_across, jobs, progress)
         return CloneReport(
             level,
             model.identity,
@@ -88,10 +102,10 @@ def find_clones(
             library=sum(side.passed_over.get(LIBRARY, 0) for side in sides),
             too_small=sum(side.passed_over.get(TOO_SMALL, 0) for side in sides),
             errors=[error for workspace in workspaces for error in workspace.errors],
-            notes=[note for workspace in workspaces for note in workspace.notes],
-            left_out=workspaces[0].left_out,
+            notes=[note for origin in (*workspaces, stored) if origin for note in origin.notes],
+            left_out=workspaces[0].left_out if workspaces else LeftOut(),
             files=list({file.file: file for side in sides for file in side.files}.values()),
-            groups=_groups(members, explained, items, bool(against)),
+            groups=_groups(members, explained, items, is_across),
         )
 
 
@@ -112,8 +126,7 @@ def _items(sides: list[Catalogue], level: Level) -> list[_Item]:
 
 def _apart_from(own: Catalogue, other: Catalogue, items: list[_Item]) -> list[_Item]:
     """A file that is in both inputs is no copy of itself."""
-    paths = {os.path.realpath(file.container or file.file) for file in own.files}
-    shared = {file.file for file in other.files if os.path.realpath(file.container or file.file) in paths}
+    shared = own.also_in(other)
     kept = (item._replace(places=[place for place in item.places if place.file not in shared]) for item in items)
     return [item for item in kept if item.places]
 
