@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import solkin
-from benchmarks.measuring import SOLKIN, measure, medians, python, show
+from benchmarks.measuring import ANY_STATUS, PARSE_ALONE, SOLKIN, measure, medians, python, show
 from solkin.bugs.signatures import dump_bugs, shipped_bugs
 from solkin.index import Index
 from solkin.index.features import embed_groups
@@ -22,18 +22,9 @@ from solkin.index.schema import Level
 from solkin.solidity.definitions import read_unit
 
 CORPORA = [f"{part}/{name}" for part in ("train", "test") for name in ("ethereum-2019", "chains-2023")]
-ANY_STATUS = (0, 1, 2)
 QUERIES, TOP = 1_000, 10
 NEW_BUGS = ("GHSA-4h98-2769-gh6h", "ERC20-A16")
 
-PARSE_ALONE = """
-import multiprocessing, pathlib, sys, tree_sitter, tree_sitter_solidity
-parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_solidity.language()))
-def parse(file): parser.parse(file.read_bytes())
-with multiprocessing.get_context("fork").Pool() as pool:
-    pool.map(parse, [file for folder in sys.argv[1:] for file in pathlib.Path(folder).rglob("*.sol")], 100)
-    pool.close(), pool.join()
-"""
 FINDINGS = """
 import json, os, sys, solkin
 report = solkin.scan(**json.loads(sys.argv[1]))

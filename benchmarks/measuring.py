@@ -13,6 +13,16 @@ from typing import NamedTuple
 import psutil
 
 SOLKIN = str(Path(sys.executable).with_name("solkin"))
+ANY_STATUS = (0, 1, 2)
+PARSE_ALONE = """
+import multiprocessing, pathlib, sys, tree_sitter, tree_sitter_solidity
+parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_solidity.language()))
+def parse(file): parser.parse(file.read_bytes())
+with multiprocessing.get_context("fork").Pool() as pool:
+    files = [file for folder in sys.argv[1:] for file in pathlib.Path(folder).rglob("*.sol")]
+    pool.map(parse, files, len(files) // 100 + 1)
+    pool.close(), pool.join()
+"""
 
 
 class Measured(NamedTuple):

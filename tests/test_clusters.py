@@ -4,9 +4,10 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.metrics import silhouette_samples
 
 from solkin import SolkinError
-from solkin.analysis.clusters import count_families, find_families
+from solkin.analysis.clusters import _silhouettes, count_families, find_families
 from solkin.models.encoder import unit_rows
 from solkin.report.clusters_map import map_writer
 
@@ -61,3 +62,11 @@ def test_command_draws_a_page_in_which_names_stay_text(corpus):
     page = (corpus / "map.html").read_text()
     assert len(json.loads(done.stdout)["families"]) == 3
     assert page.count("<circle") == 12 and "<img" not in page and "&lt;img" in page and "http:" not in page
+
+
+def test_silhouettes_are_those_of_scikit_learn():
+    vectors = unit_rows(np.random.default_rng(0).normal(size=(40, 4)).astype(np.float32))
+    distances, labels = np.maximum(1 - vectors @ vectors.T, 0), np.arange(40) % 7
+    np.fill_diagonal(distances, 0)
+    expected = silhouette_samples(distances, labels, metric="precomputed")
+    assert _silhouettes(distances, labels) == pytest.approx(expected, abs=1e-5)

@@ -11,6 +11,7 @@ from doc_support import CASES, VAULT, by_name, only_adds, saved, solkin
 
 from solkin import SolkinError, describe
 from solkin.inputs.sources import Source
+from solkin.writing.layout import Entry, _wrapped
 from solkin.writing.saving import save
 
 SET_FEE = "function setFee(uint256 newFee) external {\n        fee = newFee;\n    }"
@@ -219,3 +220,8 @@ def test_cases_get_only_comments_and_only_once(case, tmp_path):
         assert all(map(only_adds, before, after))
         solkin("doc", *(folder / name for name in case["inputs"]), "--write", "--visibility", "all")
     assert [file.read_bytes() for file in files] == (after if case["may_write_comments"] else before)
+
+
+def test_lines_still_wrap_after_a_long_name():
+    names = ", ".join(f"`router.{'swap' * size}`" for size in (16, 2, 2, 2, 2, 2, 2, 16, 2))
+    assert max(map(len, _wrapped(Entry("dev", None, (f"May call {names} and `a + b`.",)), 80))) <= 80

@@ -117,6 +117,17 @@ def test_a_resumed_run_ends_with_the_same_weights(corpus, tmp_path):
     assert all(torch.equal(whole[name], resumed[name]) for name in whole)
 
 
+def test_training_goes_on_from_an_exported_writer(corpus, tmp_path):
+    base = save_model(tmp_path / "t5", unigram_tokenizer(), tiny_t5)
+    first = train_writer(corpus, tmp_path / "first", Settings(base, "none", epochs=20, rate=0.1)).training
+    run = solkin("train", "writer", corpus, "-o", tmp_path / "next", "--from", tmp_path / "first", "--rate", 0)
+    assert run.status == 0, run.err
+    assert json.loads((tmp_path / "next" / "writer.json").read_text())["training"]["samples"] == first["samples"] + 48
+    before, after = (load_file(tmp_path / name / "checkpoint" / "state.safetensors") for name in ("first", "next"))
+    for name in (name for name in before if ":" not in name):
+        assert (before[name] - after[name]).abs().max() <= before[name].abs().max() / 127, name
+
+
 def test_the_papers_set_up_with_a_text_retriever(corpus, tmp_path):
     tokenizer, out = byte_level_tokenizer(), tmp_path / "writer"
     base, retriever = (save_model(tmp_path / build.__name__, tokenizer, build) for build in (tiny_t5, tiny_roberta))

@@ -119,15 +119,15 @@ def k_means(vectors: np.ndarray, counts: np.ndarray, k: int, seed: int) -> np.nd
     from sklearn.exceptions import ConvergenceWarning
 
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer distinct vectors than k
-        model = KMeans(k, n_init=3 if len(vectors) <= _SEARCH_SAMPLE else 1, random_state=seed)
-        return np.asarray(model.fit_predict(vectors, sample_weight=counts))
+        model = KMeans(k, n_init=3 if len(vectors) <= _SEARCH_SAMPLE else 1, random_state=seed, copy_x=False)
+        # In float32 it would convert them all again for each centre that it draws.
+        return np.asarray(model.fit_predict(vectors.astype(np.float64), sample_weight=counts))
 
 
 def count_families(vectors: np.ndarray, counts: np.ndarray, seed: int = 0) -> int:
     """The number of families with the best silhouette, along the merges of an average-linkage tree of a sample."""
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
-    from sklearn.metrics import silhouette_samples
 
     size = min(len(vectors), _SEARCH_SAMPLE)
     chosen = np.random.default_rng(seed).choice(len(vectors), size, replace=False, p=counts / counts.sum())
@@ -144,11 +144,22 @@ def count_families(vectors: np.ndarray, counts: np.ndarray, seed: int = 0) -> in
     for k in np.unique(np.geomspace(2, min(size - 1, MOST_FAMILIES_FOUND), 30).round().astype(int)):
         labels = fcluster(tree, k, "maxclust")
         if labels.max() > 1:
-            scores = silhouette_samples(distances, labels, metric="precomputed")
-            scores = np.where(np.bincount(labels)[labels] == 1, solitude, scores)
+            scores = np.where(np.bincount(labels)[labels] == 1, solitude, _silhouettes(distances, labels - 1))
             if (score := float(np.average(scores, weights=counts[chosen]))) > best_score:
                 best, best_score = int(labels.max()), score
     return best
+
+
+def _silhouettes(distances: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """As scikit-learn's, which loops over the rows and is ten times slower."""
+    from scipy.sparse import csr_array
+
+    rows, sizes = np.arange(len(labels)), np.bincount(labels)
+    sums = csr_array((np.ones(len(labels), np.float32), (labels, rows))) @ distances
+    within = sums[labels, rows] / np.maximum(sizes[labels] - 1, 1)
+    sums[labels, rows] = np.inf
+    between = (sums / sizes[:, None].astype(np.float32)).min(axis=0)
+    return np.asarray((between - within) / np.maximum(np.maximum(between, within), 1e-12))
 
 
 def _family(rows: np.ndarray, entries: list[Entry], vectors: np.ndarray, counts: np.ndarray) -> Family:

@@ -19,6 +19,10 @@ def writer(
     model: Annotated[
         str, typer.Option(metavar="NAME", help="A Hugging Face sequence-to-sequence model, or its folder.")
     ] = "google-t5/t5-small",
+    start: Annotated[
+        str | None,
+        typer.Option("--from", metavar="WRITER", help="Go on from `default`, the shipped writer, or from a folder."),
+    ] = None,
     retriever: Annotated[
         str,
         typer.Option(metavar="NAME", help="default, srcl, a Hugging Face text encoder, or none to search by words."),
@@ -46,6 +50,6 @@ def writer(
     def say(line: str) -> None:
         print(plain(line), file=sys.stderr)
 
-    settings = Settings(model, retriever, "paper" if paper else "solkin", epochs, minutes, rate, validation)
+    settings = Settings(model, retriever, "paper" if paper else "solkin", epochs, minutes, rate, validation, start)
     card = train_writer(paths, output, settings, resume, checkpoint_minutes, say)
     say(f"saved in {output}: {', '.join(f'{name} {value}' for name, value in card.training.items())}")

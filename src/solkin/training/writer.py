@@ -3,7 +3,7 @@
 import json
 import random
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from hashlib import blake2b
 from pathlib import Path
 
@@ -19,8 +19,9 @@ from solkin.training.writer_models import export, load_pretrained, prune_vocabul
 from solkin.training.writer_networks import fit_ranker
 from solkin.training.writer_pairs import Pairs, read_pairs
 from solkin.training.writer_samples import Samples
+from solkin.training.writer_start import take_weights
 from solkin.writing.embedders import Embedder, load_embedder
-from solkin.writing.folder import CARD, MODEL, RETRIEVER, Card, Tables, write_folder
+from solkin.writing.folder import CARD, MODEL, RETRIEVER, SHIPPED, Card, Tables, read_folder, write_folder
 from solkin.writing.prompts import Prompter, Recipe, code_words
 from solkin.writing.retrieval import Retriever
 from solkin.writing.shelves import Library, shelve, term_weights
@@ -42,6 +43,8 @@ class Settings:
     rate: float = 5e-3
     """The peak learning rate, as a share of each tensor's size."""
     validation: int = 4_000
+    start: str | None = None
+    """`default` or a writer's folder, to go on from its weights. Its model and recipe then replace those above."""
 
 
 def train_writer(
@@ -58,6 +61,12 @@ def train_writer(
         raise SolkinError(f"there is no checkpoint in {output} to resume from")
     if not resume and (state.exists() or (output / CARD).exists()):
         raise SolkinError(f"{output} already holds a writer or a checkpoint: give --resume, or another folder")
+    start, seen = None, 0
+    if settings.start:
+        start = SHIPPED if settings.start == "default" else Path(settings.start)
+        earlier, _ = read_folder(start)
+        settings = replace(settings, model=str(earlier.training["model"]), recipe=earlier.recipe)
+        seen = int(str(earlier.training["samples"]))
     attention = None if torch.cuda.is_available() else "eager"  # on a CPU it is the faster for short inputs
     model, tokenizer = load_pretrained(
         transformers.AutoModelForSeq2SeqLM, settings.model, attn_implementation=attention
@@ -82,9 +91,12 @@ def train_writer(
         if tokenizer.get_vocab_size() < whole:
             model.resize_token_embeddings(tokenizer.get_vocab_size())
     else:
-        tokenizer = tokenizer if is_paper else prune_vocabulary(model, tokenizer, _texts(pairs))
+        if start:
+            tokenizer = take_weights(model, start / MODEL)
+        elif not is_paper:
+            tokenizer = prune_vocabulary(model, tokenizer, _texts(pairs))
         tokenizer.save(kept_tokenizer)
-    samples = Samples(pairs, retriever, Prompter(tokenizer, settings.recipe), settings.epochs, withhold=not is_paper)
+    samples = Samples(pairs, retriever, Prompter(tokenizer, settings.recipe), settings.epochs, not is_paper, seen)
     trainer = Trainer(model, settings.rate, state, log)
     loss = trainer.run(samples, settings.minutes, checkpoint_minutes)
     log(f"trained on {trainer.samples_done:,} samples, validation loss {loss:.3f}; exporting and calibrating")
@@ -95,7 +107,7 @@ def train_writer(
     writer = Writer(output, Card(settings.recipe, encoder, 0, 0, {}), Tables(weights, ranker, ranker, ranker))
     neighbours = retriever.neighbours([example.code for example in pairs.validation])
     scores = calibrate(writer, trials(writer, pairs.validation, neighbours))
-    run = {"pairs": len(pairs.training), "samples": trainer.samples_done, "validation_loss": round(loss, 3)}
+    run = {"pairs": len(pairs.training), "samples": seen + trainer.samples_done, "validation_loss": round(loss, 3)}
     card = writer.card._replace(training=asdict(settings) | run | scores)
     write_folder(output, card, writer.tables)
     return card

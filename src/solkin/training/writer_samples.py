@@ -24,10 +24,15 @@ class Sample(NamedTuple):
 
 
 class Samples:
-    def __init__(self, pairs: Pairs, retriever: Retriever, prompter: Prompter, epochs: int, withhold: bool) -> None:
+    def __init__(
+        self, pairs: Pairs, retriever: Retriever, prompter: Prompter, epochs: int, withhold: bool, seen: int = 0
+    ) -> None:
+        """With `seen`, the order goes on where a run of that many samples ended."""
         self._pairs, self._retriever, self._prompter, self._withhold = pairs, retriever, prompter, withhold
         rows = [row for row, same in enumerate(pairs.same_code) if row - same[0] < _COMMENTS_OF_ONE_CODE]
-        self._order = [row for epoch in range(epochs) for row in random.Random(epoch).sample(rows, len(rows))]
+        first, skipped = divmod(seen, len(rows))
+        order = [row for epoch in range(epochs + 1) for row in random.Random(first + epoch).sample(rows, len(rows))]
+        self._order = order[skipped : skipped + epochs * len(rows)]
 
     def __len__(self) -> int:
         return len(self._order)

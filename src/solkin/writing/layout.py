@@ -14,7 +14,8 @@ from solkin.writing.hierarchy import File
 _WIDTH = 120
 _BOM = b"\xef\xbb\xbf"
 _DIRECTIVE = re.compile(rb"next-line|disable-next|prettier-ignore")
-_QUOTED, _GLUE = re.compile(r"`[^`]{1,60}`"), "\0"
+_QUOTED, _GLUE = re.compile(r"`[^`]*`"), "\0"
+_LONGEST_UNBROKEN = 62
 _NEWLINE = re.compile(rb"\r\n|\n|\r")
 # Older compilers may keep only the last `///` line of a file with CRLF.
 _CRLF_SAFE_SINCE = (6, 12)
@@ -81,7 +82,7 @@ def _wrapped(entry: Entry, width: int) -> list[str]:
     text = " ".join(capitalised(line) for sentence in entry.sentences if (line := printable(sentence)))
     if not text:
         return [head if entry.tag == "inheritdoc" else f"{head} -"]
-    glued = _QUOTED.sub(lambda quote: quote[0].replace(" ", _GLUE), text)
+    glued = _QUOTED.sub(lambda quote: quote[0].replace(" ", _GLUE if len(quote[0]) <= _LONGEST_UNBROKEN else " "), text)
     lines = textwrap.wrap(glued, width, initial_indent=f"{head} ", break_long_words=False, break_on_hyphens=False)
     return [line.replace(_GLUE, " ") for line in lines]
 
