@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
+from safetensors.numpy import save_file
 
 import solkin
 from solkin.models import load_encoder
@@ -68,7 +69,7 @@ def test_the_tail_of_a_long_contract_counts(encoder):
 
 @given(st.lists(st.integers(0, 700), max_size=5), st.integers(1, 256))
 def test_windows_cover_every_node_once(lengths, size):
-    nodes = Nodes(np.zeros(sum(lengths), np.uint8), np.zeros(sum(lengths), np.uint64), starts_of(lengths))
+    nodes = Nodes(np.zeros(sum(lengths), np.uint8), *np.zeros((2, sum(lengths)), np.uint64), starts_of(lengths))
     cuts = windows(nodes, size, whole=True)
     assert [n for begin, end in zip(cuts.begins, cuts.ends, strict=True) for n in range(begin, end)] == [
         *range(sum(lengths))
@@ -136,3 +137,21 @@ def test_command_writes_parquet_for_whole_files(tmp_path):
 def test_command_refuses_another_suffix(tmp_path):
     _, done = embed_command(tmp_path, "-o", "v.csv")
     assert done.returncode == 2 and ".parquet" in done.stderr
+
+
+def test_a_folder_of_format_1_gives_the_vectors_that_it_did(tmp_path):
+    """The figures are from solkin 0.1.0."""
+    rng = np.random.RandomState(0)
+    shapes = {"hidden.weight": (8, 12), "hidden.bias": 8, "correction.weight": (4, 8), "centres": (3, 4)}
+    shapes |= {"family.weight": (3, 8), "family.bias": 3}
+    tensors = {name: rng.normal(size=shape).astype(np.float16) for name, shape in shapes.items()}
+    tensors["table"] = rng.randint(-127, 127, (101, 4)).astype(np.int8)
+    tensors["rarity"] = rng.randint(0, 16, 8 << 18).astype(np.uint8)
+    tensors["weights"] = rng.uniform(size=(2, 8, 16, 8)).astype(np.float32)
+    tensors["balance"] = rng.uniform(size=(2, 3)).astype(np.float32)
+    save_file(tensors, tmp_path / "weights.safetensors")
+    card = {"architecture": "bag", "identity": "old", "dimensions": 4, "thresholds": {}, "training": {}, "format": 1}
+    (tmp_path / "encoder.json").write_text(json.dumps(card))
+    vectors = solkin.embed([PAY, f"contract A {{ {PAY} }}"], tmp_path)
+    expected = [[0.6365, -0.4114, -0.6439, 0.1047], [0.7116, 0.2325, 0.2117, -0.6283]]
+    assert np.allclose(vectors, expected, atol=1e-4)

@@ -49,6 +49,11 @@ def test_the_bug_is_found_and_its_fix_is_not(tmp_path, source, path, bugs, disgu
     assert ids(scan_text(tmp_path, disguise(source(path, "4.9.6").encode()))) == set()
 
 
+def test_a_short_bug_is_found_in_a_contract_that_is_both_renamed_and_extended(tmp_path, source):
+    text = with_statements(source("utils/introspection/ERC165Checker.sol", "4.9.6").encode(), random.Random(3))
+    assert [finding.id for finding in scan_text(tmp_path, edits.renamed(text)).findings] == ["oz-erc165-invalid-id"]
+
+
 def test_an_old_form_with_the_fix_ported_back_is_not_reported(tmp_path, source):
     guard = 'if (totalHashes > 0) { require(proofPos == proof.length, "bad proof");'
     assert (

@@ -2,13 +2,16 @@
 
 from functools import lru_cache
 
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import extractOne
+
 from solkin.analysis.origins import Traced, Tracer
 from solkin.atlas.store import Atlas
 from solkin.solidity.code import CALLABLE_KINDS, CONTRACT_KINDS
 from solkin.solidity.definitions import Definition, Unit
 from solkin.solidity.letters import WITHOUT_CLASSES, letters
 
-_LEAST_SHARE = 0.2
+_LEAST_SHARE, _LEAST_LIKENESS = 0.2, 0.7
 
 
 class Kinship:
@@ -22,7 +25,7 @@ class Kinship:
         if self._traced and not self._is_traced_to(definition, names):
             return False
         if definition.kind in CONTRACT_KINDS:
-            return _resembles(definition, *_functions_of(self._tracer.atlases, names))
+            return _resembles(definition, self._tracer.atlases, names)
         code = definition.code
         if code.letters not in _functions_of(self._tracer.atlases, names)[2]:
             return False
@@ -42,11 +45,21 @@ class Kinship:
         return origin.name in names if is_contract else origin.match == "exact" and origin.contract in names
 
 
-def _resembles(contract: Definition, names: set[str | None], outlines: set[bytes], _: object) -> bool:
-    """A good part of its code is in functions that have the name of one of theirs, or its outline."""
+def _resembles(contract: Definition, atlases: tuple[Atlas, ...], contracts: frozenset[str]) -> bool:
+    """A good part of its code is in functions that have the name of one of theirs, or nearly its outline."""
+    names = _functions_of(atlases, contracts)[0]
     functions = [member.code for member in contract.members if member.code.has_body]
-    alike = (code for code in functions if code.name in names or code.letters.translate(WITHOUT_CLASSES) in outlines)
-    return sum(len(code.letters) for code in alike) >= _LEAST_SHARE * sum(len(code.letters) for code in functions)
+    lacking = _LEAST_SHARE * sum(len(code.letters) for code in functions)
+    for code in sorted(functions, key=lambda code: code.name not in names):
+        if lacking > 0 and (code.name in names or _is_like_any(code.letters, atlases, contracts)):
+            lacking -= len(code.letters)
+    return lacking <= 0
+
+
+@lru_cache(maxsize=200_000)
+def _is_like_any(spelled: bytes, atlases: tuple[Atlas, ...], contracts: frozenset[str]) -> bool:
+    outline, outlines = spelled.translate(WITHOUT_CLASSES), _functions_of(atlases, contracts)[1]
+    return bool(extractOne(outline, outlines, scorer=Indel.normalized_similarity, score_cutoff=_LEAST_LIKENESS))
 
 
 @lru_cache(maxsize=500)

@@ -8,7 +8,7 @@ import numpy as np
 
 from solkin.models.encoder import Encoder, unit_rows
 from solkin.models.folder import Card, map_weights
-from solkin.models.ngrams import BAGS, bags, rows_and_signs, weight_slots
+from solkin.models.ngrams import BAGS, BUCKETS, CHANNELS, bags, rows_and_signs, weight_slots
 from solkin.models.nodes import Nodes
 
 # Rows summed at a time. As float32 they stay in the processor's cache.
@@ -18,7 +18,7 @@ _ROWS_AT_ONCE = 512
 class BagEncoder(Encoder):
     def __init__(self, card: Card, folder: Path) -> None:
         super().__init__(card)
-        self._tensors = map_weights(folder)
+        self._tensors = map_weights(folder) if card.format > 1 else _with_words_unread(map_weights(folder))
         self._table, self._rarity = self._tensors["table"], self._tensors["rarity"]
         self._weights, self._balance = self._tensors["weights"], self._tensors["balance"]
 
@@ -51,3 +51,18 @@ class BagEncoder(Encoder):
     @cached_property
     def _head(self) -> dict[str, np.ndarray]:
         return {name: tensor.astype(np.float32) for name, tensor in self._tensors.items() if tensor.dtype == np.float16}
+
+
+def _with_words_unread(tensors: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """A model of format 1 has no bag of words. One that weighs nothing leaves its vectors as they were."""
+    width = tensors["table"].shape[1]
+    sizes = {
+        "rarity": (0, BUCKETS),
+        "weights": (1, len(CHANNELS)),
+        "balance": (1, BAGS),
+        "hidden.weight": (1, BAGS * width),
+    }
+    for name, (axis, size) in sizes.items():
+        margins = [(0, size - length if own == axis else 0) for own, length in enumerate(tensors[name].shape)]
+        tensors[name] = np.pad(tensors[name], margins)
+    return tensors

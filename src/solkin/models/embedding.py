@@ -9,7 +9,7 @@ import numpy as np
 from solkin.errors import SolkinError
 from solkin.models.encoder import unit_rows
 from solkin.models.loading import load_encoder
-from solkin.models.nodes import Nodes, pack, starts_of
+from solkin.models.nodes import Nodes, pack, packed, starts_of, unpack
 from solkin.parallel import Pool, collector_paused
 from solkin.solidity.code import Code
 from solkin.solidity.definitions import Unit, read_unit
@@ -28,17 +28,13 @@ def nodes_of(parts: list[list[Code]]) -> Nodes:
     """One sequence for each part."""
     if all(len(part) == 1 for part in parts):  # only the members of contracts recur often enough to be worth keeping
         return pack([code.sequence() for (code,) in parts])
-    packed = [_packed(code) for part in parts for code in part]
-    types = np.frombuffer(b"".join([types for types, _ in packed]), np.uint8)
-    values = np.frombuffer(b"".join([values for _, values in packed]), np.uint64)
-    starts = starts_of([len(types) for types, _ in packed])
-    return Nodes(types, values, starts[starts_of([len(part) for part in parts])])
+    nodes = unpack([_packed(code) for part in parts for code in part])
+    return nodes._replace(starts=nodes.starts[starts_of([len(part) for part in parts])])
 
 
 @lru_cache(maxsize=30_000)
 def _packed(code: Code) -> tuple[bytes, bytes]:
-    nodes = pack([code.sequence()])
-    return nodes.types.tobytes(), nodes.values.tobytes()
+    return packed(code.sequence())
 
 
 def file_vector(vectors: np.ndarray, lengths: np.ndarray) -> np.ndarray:

@@ -9,7 +9,9 @@ import numpy as np
 
 from solkin.errors import SolkinError
 
-FORMAT = 1
+FORMAT = 2
+# Format 1 differs only in that the default architecture has no bag of words.
+_READABLE = (1, FORMAT)
 CARD, WEIGHTS, NETWORK = "encoder.json", "weights.safetensors", "network.onnx"
 
 _DTYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1", "U8": "u1", "U64": "<u8"}
@@ -33,8 +35,8 @@ def read_card(folder: Path) -> Card:
         raise SolkinError(f"{folder} is no encoder: give `default`, `srcl`, or a folder from `solkin train encoder`")
     try:
         fields = json.loads(file.read_bytes())
-        if fields["format"] != FORMAT:
-            raise SolkinError(f"{file} has format {fields['format']}, and this solkin reads format {FORMAT}")
+        if fields["format"] not in _READABLE:
+            raise SolkinError(f"{file} has format {fields['format']}, and this solkin reads up to {FORMAT}")
         return Card(**fields)
     except (ValueError, KeyError, TypeError) as error:
         raise SolkinError(f"{file} is damaged: {error!r}") from None

@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solkin.models.nodes import Nodes, type_mask
+from solkin.models.nodes import WORD_BITS, WORDS, Nodes, type_mask
 
-CHANNELS = ("declared", "name", "pair", "named-4", "literal", "blind-2", "blind-4", "blind-8")
+CHANNELS = ("declared", "name", "pair", "named-4", "literal", "blind-2", "blind-4", "blind-8", "word")
 CHANNEL_BITS = 18
 BUCKETS = len(CHANNELS) << CHANNEL_BITS
 MOST_REPEATS = 8
-BAGS = 3
+BAGS = 4
 
-_BUCKET_BITS = BUCKETS.bit_length() - 1
-_BAG_STARTS = np.array([CHANNELS.index(first) << CHANNEL_BITS for first in ("declared", "name", "literal")])
+_BUCKET_BITS = (BUCKETS - 1).bit_length()
+_BAG_STARTS = np.array([CHANNELS.index(first) << CHANNEL_BITS for first in ("declared", "name", "literal", "word")])
 _LITERAL = type_mask("string_literal", "number_literal", "_number")
 _DECLARES = type_mask("_definition", "struct_declaration", "error_declaration", "inheritance_specifier")
 _FURTHEST_REFERENCE = 32
@@ -21,7 +21,8 @@ _MIX = np.uint32(0x9E3779B1)
 
 
 class Bags(NamedTuple):
-    """Three for each sequence: the names that it declares, all that reads its names, and all that is blind to them.
+    """Four for each sequence: the names that it declares, all that reads its names, all that is blind to them, and
+    for a contract the words in its names and strings.
 
     Bag `i` is `buckets[starts[i]:starts[i + 1]]`.
     """
@@ -54,7 +55,7 @@ def bags(nodes: Nodes) -> Bags:
     pairs = np.flatnonzero(is_name | follows_name)
     literals = np.flatnonzero(is_literal)
     everywhere = slice(None)
-    channels = (
+    channels = [
         (named_2, declared),
         (named, names),
         (named_2, pairs),
@@ -63,16 +64,19 @@ def bags(nodes: Nodes) -> Bags:
         (linked_2, everywhere),
         (doubled(linked_2, 2), everywhere),
         (doubled(doubled(doubled(blind, 1), 2), 4), everywhere),
-    )
+    ]
     count = len(nodes.starts) - 1
     # Narrow keys sort twice as fast.
     key_type: type[np.unsignedinteger] = np.uint32 if count < 1 << (31 - _BUCKET_BITS) else np.uint64
     bases = owners.astype(key_type) << _BUCKET_BITS
+    found = [(bases[where], grams[where], number) for number, (grams, where) in enumerate(channels)]
+    worded = np.flatnonzero(np.repeat(nodes.are_contracts(), nodes.lengths) & (is_name | is_literal))
+    for place in range(WORDS):
+        words = (nodes.words[worded] >> (place * WORD_BITS)).astype(np.uint32) & ((1 << WORD_BITS) - 1)
+        worded = worded[words > 0]
+        found.append((bases[worded], words[words > 0], len(channels)))
     keys = np.concatenate(
-        [
-            bases[where] + (((grams[where] * _MIX) >> (32 - CHANNEL_BITS)) + np.uint32(number << CHANNEL_BITS))
-            for number, (grams, where) in enumerate(channels)
-        ]
+        [own + (((grams * _MIX) >> (32 - CHANNEL_BITS)) + np.uint32(n << CHANNEL_BITS)) for own, grams, n in found]
     )
     keys.sort()
     firsts = np.flatnonzero(np.append(len(keys) > 0, keys[1:] != keys[:-1]))
@@ -80,7 +84,7 @@ def bags(nodes: Nodes) -> Bags:
     keys = keys[firsts]
     bounds = (np.arange(count + 1) << _BUCKET_BITS)[:, None] + _BAG_STARTS
     starts = np.searchsorted(keys, bounds.ravel()[: BAGS * count + 1].astype(key_type))
-    return Bags((keys & (BUCKETS - 1)).astype(np.int32), repeats, starts)
+    return Bags((keys & ((1 << _BUCKET_BITS) - 1)).astype(np.int32), repeats, starts)
 
 
 def _distances_back(names: np.ndarray, owners: np.ndarray) -> np.ndarray:

@@ -1,7 +1,8 @@
 """Many type and value sequences as flat arrays of numbers: the form that encoders and their training work on."""
 
+import re
+import struct
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
@@ -19,6 +20,11 @@ _FLAGS = dict.fromkeys([*GLOBALS, "_", "length", "push", "throw"], _BUILT_IN) | 
 )
 _MOST_REMEMBERED = 200_000
 
+WORD_BITS, WORDS = 21, 3
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_LONGEST_READ = 80
+_RECORD = struct.Struct("<QQ")
+
 
 def type_mask(*endings: str) -> np.ndarray:
     """For each type id, whether the type's name has one of these endings."""
@@ -34,23 +40,31 @@ def value_id(value: str) -> int:
     return crc32(folded.encode()) << 32 | crc32(value.encode()) & ~3 | _FLAGS.get(value, 0)
 
 
-class _ValueIds(dict[str, int]):
-    def __missing__(self, value: str) -> int:
+def word_ids(value: str) -> int:
+    """The hashes of its first two words and its last, side by side. Zero stands for no word."""
+    words = [] if value.endswith("-value") else _WORD.findall(value[:_LONGEST_READ])
+    del words[WORDS - 1 : -1]
+    return sum([crc32(word.lower().encode()) >> (32 - WORD_BITS) << (WORD_BITS * n) for n, word in enumerate(words)])
+
+
+class _Records(dict[str, bytes]):
+    def __missing__(self, value: str) -> bytes:
         if len(self) > _MOST_REMEMBERED:
             self.clear()
-        self[value] = number = value_id(value)
-        return number
+        self[value] = record = _RECORD.pack(value_id(value), word_ids(value))
+        return record
 
 
-_value_ids = _ValueIds()
+_record = _Records().__getitem__
 _OWN_NAME = value_id("own-name")
 
 
 class Nodes(NamedTuple):
-    """Sequence `i` is `types[starts[i]:starts[i + 1]]` (uint8) with the same slice of `values` (uint64)."""
+    """Sequence `i` is `types[starts[i]:starts[i + 1]]` (uint8) with that slice of `values` and `words` (uint64)."""
 
     types: np.ndarray
     values: np.ndarray
+    words: np.ndarray
     starts: np.ndarray
 
     @property
@@ -79,8 +93,11 @@ class Nodes(NamedTuple):
 
     def take(self, chosen: np.ndarray) -> "Nodes":
         """The sequences with these numbers."""
-        index, starts = spans(self.starts[chosen], self.starts[chosen + 1])
-        return Nodes(self.types[index], self.values[index], starts)
+        return self.part(*spans(self.starts[chosen], self.starts[chosen + 1]))
+
+    def part(self, index: np.ndarray | slice, starts: np.ndarray) -> "Nodes":
+        """The nodes at `index`, as sequences with these starts."""
+        return Nodes(self.types[index], self.values[index], self.words[index], starts)
 
     def anonymous(self) -> "Nodes":
         """With each contract's own name hidden: it is the label in training, and a copy's first edit."""
@@ -92,7 +109,7 @@ class Nodes(NamedTuple):
         own = np.zeros(len(self.starts) - 1, np.uint64)
         own[contracts] = self.values[named]
         is_own = self.values == np.repeat(own, self.lengths)
-        return self._replace(values=np.where(is_own, np.uint64(_OWN_NAME), self.values))
+        return self._replace(values=np.where(is_own, np.uint64(_OWN_NAME), self.values), words=self.words * ~is_own)
 
     def batches(self, size: int) -> Iterator["Nodes"]:
         """Runs of whole sequences, in order, each of about `size` nodes or one longer sequence."""
@@ -100,7 +117,7 @@ class Nodes(NamedTuple):
         while first < len(self.starts) - 1:
             last = max(first + 1, int(np.searchsorted(self.starts, self.starts[first] + size, "right")) - 1)
             begin, end = self.starts[first], self.starts[last]
-            yield Nodes(self.types[begin:end], self.values[begin:end], self.starts[first : last + 1] - begin)
+            yield self.part(slice(begin, end), self.starts[first : last + 1] - begin)
             first = last
 
 
@@ -116,16 +133,25 @@ def spans(begins: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return np.arange(starts[-1]) + np.repeat(begins - starts[:-1], ends - begins), starts
 
 
+def packed(sequence: Sequence) -> tuple[bytes, bytes]:
+    """A byte for each node's type, and a record of its value and words."""
+    return bytes(map(TYPE_IDS.__getitem__, sequence.types)), b"".join(map(_record, sequence.values))
+
+
+def unpack(parts: list[tuple[bytes, bytes]]) -> Nodes:
+    types = np.frombuffer(b"".join([types for types, _ in parts]), np.uint8)
+    values, words = np.frombuffer(b"".join([records for _, records in parts]), "<u8").reshape(-1, 2).T.copy()
+    return Nodes(types, values, words, starts_of([len(types) for types, _ in parts]))
+
+
 def pack(sequences: list[Sequence]) -> Nodes:
-    starts = starts_of([len(sequence.types) for sequence in sequences])
-    types = bytes(map(TYPE_IDS.__getitem__, chain.from_iterable([sequence.types for sequence in sequences])))
-    values = map(_value_ids.__getitem__, chain.from_iterable([sequence.values for sequence in sequences]))
-    return Nodes(np.frombuffer(types, np.uint8), np.fromiter(values, np.uint64, len(types)), starts)
+    return unpack(list(map(packed, sequences)))
 
 
 def concatenate(parts: list[Nodes]) -> Nodes:
     return Nodes(
         np.concatenate([part.types for part in parts]),
         np.concatenate([part.values for part in parts]),
+        np.concatenate([part.words for part in parts]),
         starts_of(np.concatenate([part.lengths for part in parts])),
     )

@@ -68,7 +68,7 @@ class Settings:
 _PAPER = Settings("srcl", epochs=5, batch=16, learning_rate=0.001, decay=False, validation_size=200)
 
 PRESETS = {
-    "default": Settings(steps=2400),
+    "default": Settings(steps=2000),
     "paper": _PAPER,
     "srcl": replace(
         _PAPER,

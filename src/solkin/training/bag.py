@@ -18,10 +18,12 @@ _RARITY_SAMPLE = 30_000
 _HIDDEN = 512
 _CONTRACT_TEMPERATURE, _FUNCTION_TEMPERATURE = 0.08, 0.05
 _THRESHOLD, _SLOPE = 0.3, 12
-_CONTRACT_DROPOUT, _FUNCTION_DROPOUT = 0.4, 0.1
+_CONTRACT_DROPOUT, _FUNCTION_DROPOUT = 0.4, 0.2
 # A contract of a common family is drawn towards its centre by up to this many times its own length.
 _PULL = 5
 _SHARPNESS = 1.5
+# Training knows its contracts by their n-grams, and so gives words less weight than is best for held-out ones.
+_WORD_BOOST = 1.75
 
 
 class BagLearner(Learner):
@@ -36,7 +38,7 @@ class BagLearner(Learner):
         self.table = nn.Parameter(torch.randn(settings.rows, width) * 0.1)
         self.by_rarity = nn.Parameter(torch.log1p(torch.arange(_RARITIES)).repeat(2, len(CHANNELS), 1))
         self.by_repeats = nn.Parameter(torch.log1p(torch.arange(MOST_REPEATS)).repeat(2, len(CHANNELS), 1) * 0.3)
-        self.balance = nn.Parameter(torch.tensor([0.4, 0.5, 1]).log().repeat(2, 1))
+        self.balance = nn.Parameter(torch.tensor([0.4, 0.5, 1, 0.7]).log().repeat(2, 1))
         self.hidden = nn.Linear(BAGS * width, _HIDDEN)
         self.correction = nn.Linear(_HIDDEN, width, bias=False)
         self.family = nn.Linear(_HIDDEN, len(common) + 1)
@@ -57,7 +59,7 @@ class BagLearner(Learner):
         contracts, functions = self.sampler.contract_pairs(count, rng), self.sampler.function_pairs(2 * count, rng)
         common, names = self.sampler.common_contracts(count, rng)
         nodes = concatenate([contracts.nodes, common, functions.nodes])
-        chances = np.repeat([0, 0.5, 0, 0, 0.35], [count, count, count, *[len(functions.labels)] * 2])
+        chances = np.repeat([0, 0.55, 0, 0, 0.3], [count, count, count, *[len(functions.labels)] * 2])
         parts = self._parts(self.sampler.disguised(nodes, chances, rng), rng)
         of_contracts, of_functions = parts[: 3 * count], parts[3 * count :]
         vectors, logits = self._contract_vectors(of_contracts)
@@ -77,7 +79,7 @@ class BagLearner(Learner):
     def _parts(self, nodes: Nodes, rng: np.random.Generator) -> Tensor:
         found = bags(nodes)
         rates = np.where(nodes.are_contracts(), _CONTRACT_DROPOUT, _FUNCTION_DROPOUT)
-        dropout = np.outer(rates, [0, 1, 1]).astype(np.float32)  # declared names are never dropped
+        dropout = np.outer(rates, [0, 1, 1, 0]).astype(np.float32)  # declared names and words are never dropped
         kept = np.flatnonzero(rng.random(len(found.buckets), np.float32) >= np.repeat(dropout, np.diff(found.starts)))
         found = Bags(found.buckets[kept], found.repeats[kept], np.searchsorted(kept, found.starts))
         rows, signs = rows_and_signs(found.buckets, len(self.table))
@@ -110,7 +112,7 @@ class BagLearner(Learner):
         tensors = {name: tensor.half() for name, tensor in head.items()} | {
             "table": (self.table * scale).round().clamp(-127, 127).to(torch.int8),
             "weights": self._weights(),
-            "balance": self.balance.exp(),
+            "balance": self.balance.exp() * self.balance.new_tensor([1, 1, 1, _WORD_BOOST]),
         }
         write_weights(folder, {name: t.cpu().numpy() for name, t in tensors.items()} | {"rarity": self._rarity})
 

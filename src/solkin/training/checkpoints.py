@@ -51,6 +51,9 @@ def load_checkpoint(file: Path, learner: Learner, optimizer: torch.optim.Optimiz
     before, now = json.loads(notes["recipe"]), json.loads(_recipe(learner))
     if changed := [name for name in now if before.get(name) != now[name]]:
         raise SolkinError(f"cannot resume, because these differ from the first run: {', '.join(changed)}")
-    learner.load_state_dict(states.pop("model"))
+    try:
+        learner.load_state_dict(states.pop("model"))
+    except RuntimeError:
+        raise SolkinError(f"cannot resume: {file} is from a release of solkin whose model had another shape") from None
     optimizer.load_state_dict(optimizer.state_dict() | {"state": {int(key): state for key, state in states.items()}})
     return Clock(**json.loads(notes["clock"]))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -16,8 +17,9 @@ from solkin.models.nodes import Nodes, pack, spans, starts_of
 from solkin.solidity.code import CONTRACT_KINDS
 from solkin.solidity.definitions import Unit
 
-_FORMAT = 1
+_FORMAT = 2
 _HOLD_OUT_ONE_IN = 8
+_COLUMNS = {"types": np.uint8, "values": np.uint64, "words": np.uint64}
 
 
 class _Parsed(NamedTuple):
@@ -91,7 +93,8 @@ def prepare(
     contract_names: list[int] = []
     function_names, occurrences, problems = [], [], []
     done = 0
-    with (folder / "types").open("wb") as types, (folder / "values").open("wb") as values:
+    with ExitStack() as stack:
+        columns = [stack.enter_context((folder / name).open("wb")) for name in _COLUMNS]
         for number, workspace in enumerate(workspaces):
             for read in workspace.map(_Parser(), processes):
                 report(done := done + 1, sum(each.expected for each in workspaces))
@@ -101,8 +104,8 @@ def prepare(
                     continue
                 new = [(i, key, name) for i, (key, name) in enumerate(parsed.fresh.items()) if key not in definitions]
                 nodes = parsed.nodes.take(np.array([i for i, _, _ in new], np.int64))
-                types.write(nodes.types.tobytes())
-                values.write(nodes.values.tobytes())
+                for stream, column in zip(columns, nodes, strict=False):
+                    stream.write(column.tobytes())
                 lengths += nodes.lengths.tolist()
                 for _, key, name in new:
                     definitions[key] = len(definitions)
@@ -143,7 +146,6 @@ def is_prepared(paths: list[Path], folder: Path) -> bool:
 def open_corpus(folder: Path) -> Corpus:
     with np.load(folder / "tables.npz") as stored:
         tables = dict(stored)
-    types = np.asarray(np.memmap(folder / "types", np.uint8, "r"))
-    values = np.asarray(np.memmap(folder / "values", np.uint64, "r"))
+    types, values, words = (np.asarray(np.memmap(folder / name, kind, "r")) for name, kind in _COLUMNS.items())
     names = json.loads((folder / "corpus.json").read_text())["names"]
-    return Corpus(Nodes(types, values, tables.pop("starts")), names, **tables)
+    return Corpus(Nodes(types, values, words, tables.pop("starts")), names, **tables)

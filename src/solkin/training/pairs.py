@@ -73,14 +73,15 @@ class Sampler:
         paths = np.zeros(len(self.counts), np.int64)
         paths[corpus.occurrences[:, 0]] = corpus.occurrences[:, 2]
         self.contract_groups = groups = grouped(self._labelled, names << 16 | paths[self._labelled], names)
-        self._contract_odds = np.cumsum(np.where(groups.sizes > 1, np.minimum(groups.sizes, 64) ** 0.5, 0.4))
+        self._contract_odds = np.cumsum(np.where(groups.sizes > 1, np.minimum(groups.sizes, 6) ** 0.5, 0.05))
         self._occurrence_odds = np.cumsum(self.counts**0.6)
 
     def contract_pairs(self, count: int, rng: np.random.Generator) -> Pairs:
-        """Most lose some of their members, so that a name with a single contract makes a pair worth learning too."""
+        """A name with a single contract is drawn seldom, and makes a pair by losing members on both sides."""
         chosen = _draw(self._contract_odds, count, rng)
         members, starts = self.corpus.members_of(np.concatenate(self.contract_groups.two_of(chosen, rng)))
-        shares = rng.uniform(0.3, 1.4, 2 * count)
+        is_single = np.tile(self.contract_groups.sizes[chosen] == 1, 2)
+        shares = np.where(is_single, rng.uniform(0.3, 1, 2 * count), rng.uniform(0.8, 2, 2 * count))
         kept = rng.random(len(members)) < np.repeat(shares, np.diff(starts))
         kept[starts[:-1]] = True  # the header
         kept[starts[:-1] + rng.integers(np.diff(starts))] = True
@@ -113,9 +114,9 @@ class Sampler:
         salts = rng.integers(1 << 63, size=len(shares), dtype=np.uint64)
         dice = (nodes.values[where] ^ salts[owners]) * np.uint64(0x9E3779B97F4A7C15)
         hit = dice >> 54 < shares[owners] * 1024
-        values = nodes.values.copy()
-        values[where[hit]] = self._name_pool[(dice[hit] >> 24) % len(self._name_pool)]
-        return nodes._replace(values=values).anonymous()
+        values, words = columns = np.array([nodes.values, nodes.words])
+        columns[:, where[hit]] = self._name_pool[:, (dice[hit] >> 24) % self._name_pool.shape[1]]
+        return nodes._replace(values=values, words=words).anonymous()
 
     @cached_property
     def _functions(self) -> tuple[Groups, np.ndarray]:
@@ -124,11 +125,13 @@ class Sampler:
 
     @cached_property
     def _name_pool(self) -> np.ndarray:
+        """A row of values, and one of their words."""
         definitions = self.corpus.definitions
         count = len(definitions.starts) - 1
         sample = definitions.take(np.arange(0, count, max(1, count // _NAME_POOL_SAMPLE)))
-        names, counts = np.unique(sample.values[sample.renamable()], return_counts=True)
-        return np.repeat(names, np.log2(counts).astype(int) + 1)
+        is_name = sample.renamable()
+        names, firsts, counts = np.unique(sample.values[is_name], return_index=True, return_counts=True)
+        return np.repeat([names, sample.words[is_name][firsts]], np.log2(counts).astype(int) + 1, axis=1)
 
 
 def _draw(cumulative_odds: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -142,4 +145,4 @@ def _cut(nodes: Nodes, rng: np.random.Generator) -> Nodes:
     begins = lengths // 4 + rng.integers(lengths - lengths // 4 - sizes + 1)
     offsets = nodes.positions() - np.repeat(begins, lengths)
     kept = (offsets < 0) | (offsets >= np.repeat(sizes, lengths))
-    return Nodes(nodes.types[kept], nodes.values[kept], starts_of(lengths - sizes))
+    return nodes.part(kept, starts_of(lengths - sizes))

@@ -17,7 +17,7 @@ from solkin.writing.network import Floats
 _TYPES = {0: np.float32, 1: np.int8}
 _IN_BLOCK = re.compile(r"(\w+)\.block\.(\d+)\.layer\.(\d)\.(?:\w+\.)?(\w+)\.weight")
 # CTranslate2 joins the projections that read one input. For each: where it is, which part it is, and of how many.
-_PARTS = {
+_PARTS: dict[str, dict[str, tuple[int | str, int, int]]] = {
     "self_attention": {"q": (0, 0, 3), "k": (0, 1, 3), "v": (0, 2, 3), "o": (1, 0, 1)},
     "attention": {"q": (0, 0, 1), "k": (1, 0, 2), "v": (1, 1, 2), "o": (2, 0, 1)},
     "ffn": {"wi": (0, 0, 1), "wi_0": (0, 0, 1), "wi_1": ("0_noact", 0, 1), "wo": (1, 0, 1)},
