@@ -44,7 +44,7 @@ def changes(old, new):
         ("_accrue(payer);", "", "call-removed", 4, "`_accrue`"),
         ("internal", "public", "visibility-changed", 0, "`internal` became `public`"),
         ("sum + 2", "sum + 3", "constant-changed", 4, "`2` became `3`"),
-        ("(sum + 2) * rate", "sum + 2 * rate", "statement-changed", 4, "brackets moved"),
+        ("(sum + 2) * rate", "sum + 2 * rate", "statement-changed", 4, "other brackets"),
         ("_accrue(payer);", "_accrue(payer); boss = payer;", "statement-added", 3, "`boss = payer`"),
         ("_accrue(payer);", "_accrue(payer); _skim(sum);", "call-added", 3, "`_skim(sum)`"),
         ("Settled(payer, payee)", "Settled(payee, payer)", "statement-changed", 5, "moved"),

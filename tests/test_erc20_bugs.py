@@ -180,3 +180,9 @@ def test_something_missing_is_reported_at_the_deployed_contract_wherever_its_bas
 )
 def test_what_may_be_elsewhere_or_is_no_token_is_not_missing(tmp_path, text):
     assert found(tmp_path, text) == set()
+
+
+@pytest.mark.parametrize(("base", "bugs"), [("Ownable", set()), ("ERC20", {"B1"}), ("StandardToken", {"B1"})])
+def test_a_base_that_is_not_at_hand_makes_a_token_only_by_its_name(tmp_path, base, bugs):
+    text = f"contract Chest is {base} {{ function transfer(address to, uint sum) external {{ pay(to, sum); }} }}"
+    assert found(tmp_path, text) == bugs

@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -146,3 +147,12 @@ def test_nothing_to_scan_is_never_clean(tmp_path):
     assert not report.complete
     assert "--include" in report.errors[0]
     assert not solkin.scan(tmp_path / "absent").complete
+
+
+def test_a_packages_build_output_is_read_only_when_it_is_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    copy = json.dumps({"language": "Solidity", "sources": {"Old.sol": {"content": contract("Old")}}})
+    files = {"package.json": "{}", "contracts/New.sol": contract("New"), "deployments/main/solcInputs/1.json": copy}
+    write(tmp_path, {f"package/{name}": text for name, text in files.items()})
+    assert scanned(".") == scanned("package") == ["package/contracts/New.sol"]
+    assert scanned("package/deployments") == ["Old.sol"]

@@ -7,7 +7,7 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any, TypeVar
 
-from solkin.errors import SolkinError
+from solkin.errors import SolkinError, extra_needed
 from solkin.parallel import collector_paused, in_order
 
 Item = TypeVar("Item")
@@ -25,7 +25,7 @@ class DaskPool:
         try:
             from distributed import Client
         except ImportError:
-            raise SolkinError("--scheduler needs Dask: install solkin with the extra `dask`") from None
+            raise extra_needed("--scheduler", "dask") from None
         self._address = address
         self._version = version("solkin")
         self._threads, self._looked, self._staffed = 0, -float("inf"), time.monotonic()

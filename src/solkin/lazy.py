@@ -6,6 +6,8 @@ from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
 
+_MOST_REMEMBERED = 200_000
+
 
 def importer(package: str, **homes: str) -> Callable[[str], Any]:
     """A package's `__getattr__`, for names in its modules, so that no command pays for another's libraries."""
@@ -16,6 +18,22 @@ def importer(package: str, **homes: str) -> Callable[[str], Any]:
         return getattr(import_module(f"{package}.{homes[name]}"), name)
 
     return find
+
+
+class _Memo(dict[str, Value]):
+    def __init__(self, compute: Callable[[str], Value]) -> None:
+        self._compute = compute
+
+    def __missing__(self, word: str) -> Value:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        self[word] = value = self._compute(word)
+        return value
+
+
+def by_word(compute: Callable[[str], Value]) -> Callable[[str], Value]:
+    """`functools.lru_cache` for what is asked of every word: a known one costs only a lookup in a dict."""
+    return _Memo(compute).__getitem__
 
 
 class lazy(Generic[Value]):

@@ -175,7 +175,7 @@ def _edits(alignment: Alignment, new: Code) -> Iterator[Change]:
         ]
         lost, gained = [w for span, _ in spans for w in span], [w for _, span in spans for w in span]
         if not spans:
-            detail = "brackets moved"
+            detail = "other brackets"
         elif lost and gained and all(word[0] == MESSAGE for word in lost + gained):
             detail = "another string"
         elif sorted(lost) == sorted(gained):

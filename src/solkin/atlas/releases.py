@@ -20,12 +20,6 @@ _NOT_ITS_OWN = re.compile(
 _ITS_OWN_ANYWAY = re.compile(r"^(contracts/)?vendor/")
 
 
-def split_spec(spec: str) -> tuple[str, str]:
-    """(`name`, `version`) of `name@version`."""
-    name, _, version = spec.rpartition("@")
-    return name, version
-
-
 def version_key(version: str) -> tuple[list[int], bool, list[str]]:
     """Sorts versions as semver does."""
     release, _, suffix = version.partition("-")

@@ -34,6 +34,8 @@ from solkin.solidity.definitions import Definition, Unit
 from solkin.solidity.program import View
 from solkin.solidity.signatures import signature
 
+_TOKEN_NAME = re.compile(r"token|coin|[a-z](?:20|223|777)(?!\d)", re.I)
+_TOKEN_MEMBERS = frozenset({"allowance", "approve", "balanceOf", "balances", "totalSupply", "transferFrom"})
 _CALLER = re.compile(r"msg sender|tx origin|@_msgSender")
 # Of a statement's kind and words, with `$` for the caller.
 _CALLER_TEST = re.compile(
@@ -164,8 +166,10 @@ def _token(heir: Heir, _function: Definition, _: tuple[str, ...]) -> bool:
         return False
     # Before 0.6 only a function without a body shows that a contract is abstract.
     is_abstract = any(all(m.kind == "function" and not m.has_body for m in same) for same in members.values())
-    is_open = heir.view.lacks_bases(heir.contract)
-    return is_open or (not is_abstract and any(map(_is_public, members.get("balanceOf", ()))))
+    if heir.view.lacks_bases(heir.contract):  # one of those may have `balanceOf`
+        names = (name for own in heir.view.lineage(heir.contract) for name in (own.name or "", *own.bases))
+        return any(map(_TOKEN_NAME.search, names)) or not _TOKEN_MEMBERS.isdisjoint(members)
+    return not is_abstract and any(map(_is_public, members.get("balanceOf", ())))
 
 
 def _alongside(heir: Heir, _function: Definition, choices: tuple[str, ...]) -> bool:

@@ -13,7 +13,7 @@ from solkin.bugs.fragments import body, subject
 from solkin.bugs.signatures import Bug, Pattern
 from solkin.solidity.code import Code
 from solkin.solidity.letters import WITHOUT_CLASSES, letters
-from solkin.solidity.runs import run_hashes
+from solkin.solidity.runs import distinct, run_hashes
 
 _RUN = 5
 _RUNS_PER_FORM = 24
@@ -46,11 +46,11 @@ class _WholeSieve:
         forms = [(number, form) for number, (_, pattern) in enumerate(entries) for form in pattern.vulnerable]
         self._entry_of = np.array([number for number, _ in forms], np.intp)
         hashes, owners = _runs([letters(form.content) for _, form in forms])
-        pairs = np.unique(owners << 32 | hashes)
+        pairs = distinct(owners << 32 | hashes)
         hashes, owners = pairs.astype(np.uint32), pairs >> 32
         # Each form is known by the runs that fewest other patterns have.
         _, inverse = np.unique(hashes, return_inverse=True)
-        spread = np.bincount(np.unique(inverse << 32 | self._entry_of[owners]) >> 32)[inverse]
+        spread = np.bincount(distinct(inverse << 32 | self._entry_of[owners]) >> 32)[inverse]
         order = np.lexsort((hashes, spread, owners))
         kept = order[np.arange(len(order)) - np.searchsorted(owners[order], owners[order]) < _RUNS_PER_FORM]
         kept = kept[np.argsort(hashes[kept])]
@@ -62,14 +62,14 @@ class _WholeSieve:
     def candidates(self, texts: list[bytes]) -> list[list[_Entry]]:
         hashes, owners = _runs(texts)
         maybe = self._is_known[hashes >> 14]
-        pairs = np.unique(owners[maybe] << 32 | hashes[maybe])
+        pairs = distinct(owners[maybe] << 32 | hashes[maybe])
         first, last = (np.searchsorted(self._hashes, pairs.astype(np.uint32), side) for side in ("left", "right"))
         counts = last - first
         postings = np.arange(counts.sum()) + np.repeat(first - np.cumsum(counts) + counts, counts)
         pairs, hits = np.unique(np.repeat(pairs >> 32, counts) << 32 | self._forms[postings], return_counts=True)
         pairs = pairs[hits >= self._needs[pairs & 0xFFFFFFFF]]
         found: list[list[_Entry]] = [[] for _ in texts]
-        for pair in np.unique(pairs >> 32 << 32 | self._entry_of[pairs & 0xFFFFFFFF]).tolist():
+        for pair in distinct(pairs >> 32 << 32 | self._entry_of[pairs & 0xFFFFFFFF]).tolist():
             found[pair >> 32].append(self._entries[pair & 0xFFFFFFFF])
         return found
 

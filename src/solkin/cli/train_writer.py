@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from solkin.cli.common import PathsArgument, train_app
-from solkin.errors import SolkinError
+from solkin.errors import extra_needed
 from solkin.report.terminal import plain
 
 
@@ -43,7 +43,7 @@ def writer(
 ) -> None:
     """Fine-tune a comment writer on your own contracts."""
     if not find_spec("transformers"):
-        raise SolkinError("training needs transformers: install solkin with its `train` extra, as 'solkin[train]'")
+        raise extra_needed("training", "train")
 
     from solkin.training.writer import Settings, train_writer
 

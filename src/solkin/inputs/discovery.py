@@ -11,7 +11,7 @@ from pathspec import GitIgnoreSpec
 from solkin.errors import SolkinError
 from solkin.inputs.bundles import may_hold_sources
 from solkin.inputs.loading import STDIN
-from solkin.inputs.projects import Projects
+from solkin.inputs.projects import Projects, is_package_output
 
 _TEST_FOLDERS = frozenset({"test", "tests", "script", "scripts", "mock", "mocks"})
 _TEST_FILE = re.compile(r"(?:Mock[A-Z0-9].*|.*Mock|.*\.[st])\.sol", re.DOTALL)
@@ -99,6 +99,8 @@ class Scope:
         """JSON forms count where they are kept for their own sake, not where a project keeps copies of its sources."""
         project = self._projects.around(file.parent)
         if file.suffix.lower() != ".json" or (project and project.root.is_relative_to(top)) or not file.is_file():
+            return False
+        if any(is_package_output(top / folder) for folder in file.relative_to(top).parents[:-1]):
             return False
         try:
             with file.open("rb") as stream:

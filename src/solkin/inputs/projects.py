@@ -12,6 +12,13 @@ from solkin.inputs.remappings import Remapping, parse_remappings, remap
 _FOUNDRY = ("foundry.toml", "remappings.txt")
 _MARKERS = (*_FOUNDRY, "truffle-config.js", *(f"hardhat.config.{end}" for end in ("js", "ts", "cjs", "mjs", "cts")))
 _BUILD_OUTPUT = ("artifacts", "broadcast", "build", "cache", "cache_forge", "cache_hardhat", "out", "typechain-types")
+_KEEP_COPIES = frozenset({*_BUILD_OUTPUT, "deployments"})
+
+
+def is_package_output(folder: Path) -> bool:
+    """Whether it is the build output of an npm package, which is published without the configuration of its tool."""
+    has_sources = ((folder.parent / name).is_dir() for name in ("contracts", "src"))
+    return folder.name in _KEEP_COPIES and (folder.parent / "package.json").is_file() and any(has_sources)
 
 
 class Project:

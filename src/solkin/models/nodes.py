@@ -8,6 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
+from solkin.lazy import by_word
 from solkin.solidity.builtins import ALIASES, GLOBALS
 from solkin.solidity.sequences import NODE_TYPES, Sequence
 
@@ -18,7 +19,6 @@ _BUILT_IN, _NAMESPACE = 1, 2
 _FLAGS = dict.fromkeys([*GLOBALS, "_", "length", "push", "throw"], _BUILT_IN) | dict.fromkeys(
     ["abi", "block", "msg", "tx"], _BUILT_IN | _NAMESPACE
 )
-_MOST_REMEMBERED = 200_000
 
 WORD_BITS, WORDS = 21, 3
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -47,15 +47,11 @@ def word_ids(value: str) -> int:
     return sum([crc32(word.lower().encode()) >> (32 - WORD_BITS) << (WORD_BITS * n) for n, word in enumerate(words)])
 
 
-class _Records(dict[str, bytes]):
-    def __missing__(self, value: str) -> bytes:
-        if len(self) > _MOST_REMEMBERED:
-            self.clear()
-        self[value] = record = _RECORD.pack(value_id(value), word_ids(value))
-        return record
+@by_word
+def _record(value: str) -> bytes:
+    return _RECORD.pack(value_id(value), word_ids(value))
 
 
-_record = _Records().__getitem__
 _OWN_NAME = value_id("own-name")
 
 

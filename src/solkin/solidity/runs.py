@@ -8,10 +8,10 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from solkin.lazy import by_word
 from solkin.solidity.facts import Comparable
 from solkin.solidity.words import LOCAL, MESSAGE, OUTER
 
-_MOST_WORDS_KEPT = 200_000
 _MIXER = np.uint32(0x9E3779B1)
 # For each word: its hash with locals and strings blanked, the same with all names blanked, and whether it is a name
 # from outside the function.
@@ -19,18 +19,18 @@ _RECORD = struct.Struct("<IIBxxx")
 _SPELLED, _BLIND, _IS_OUTER = 0, 1, 8
 
 
-class _Records(dict[str, bytes]):
-    def __missing__(self, word: str) -> bytes:
-        if len(self) > _MOST_WORDS_KEPT:
-            self.clear()
-        mark = word[0]
-        spelled = crc32((mark if mark in (LOCAL, MESSAGE) else word).encode())
-        blind = crc32(OUTER.encode()) if mark in (LOCAL, OUTER) else spelled
-        self[word] = record = _RECORD.pack(spelled, blind, mark == OUTER)
-        return record
+@by_word
+def _record(word: str) -> bytes:
+    mark = word[0]
+    spelled = crc32((mark if mark in (LOCAL, MESSAGE) else word).encode())
+    blind = crc32(OUTER.encode()) if mark in (LOCAL, OUTER) else spelled
+    return _RECORD.pack(spelled, blind, mark == OUTER)
 
 
-_record = _Records().__getitem__
+def distinct(numbers: NDArray[np.int64]) -> NDArray[np.int64]:
+    """As `np.unique`, which hashes before it sorts and so takes several times as long."""
+    ordered = np.sort(numbers)
+    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
 
 
 def run_hashes(

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from solkin.errors import SolkinError
+from solkin.errors import extra_needed
 
-if missing := [name for name in ("torch", "accelerate", "onnx") if not find_spec(name)]:
-    raise SolkinError(f"training needs {', '.join(missing)}: install solkin with its `train` extra, as 'solkin[train]'")
+if not all(map(find_spec, ("torch", "accelerate", "onnx"))):
+    raise extra_needed("training", "train")

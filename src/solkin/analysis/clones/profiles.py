@@ -7,6 +7,7 @@ from zlib import crc32
 
 from solkin.atlas.store import Atlas, shipped_atlas
 from solkin.atlas.upstreams import added_atlases
+from solkin.lazy import by_word
 from solkin.solidity.code import CONTRACT_KINDS, Code
 from solkin.solidity.definitions import Definition
 from solkin.solidity.words import MESSAGE, NAME_MARKS, OUTER
@@ -72,19 +73,13 @@ def _outer(names: list[str]) -> list[str]:
     return [name for name in names if name[0] == OUTER]
 
 
-class _Letters(dict[str, int]):
-    def __missing__(self, word: str) -> int:
-        if len(self) > 100_000:
-            self.clear()
-        self[word] = letter = 0 if word.startswith(NAME_MARKS) else 1 + crc32(word.encode()) % 255
-        return letter
-
-
-_letters = _Letters()
+@by_word
+def _letter(word: str) -> int:
+    return 0 if word.startswith(NAME_MARKS) else 1 + crc32(word.encode()) % 255
 
 
 @lru_cache(maxsize=30_000)
 def _outline(code: Code) -> tuple[bytes, list[str], bytes]:
     """Its shape with its strings, the names that it shares with other code, and its skeleton."""
     strings = "".join([word for word in code.content if word[0] == MESSAGE])
-    return code.shape + strings.encode(), _outer(code.names), bytes(map(_letters.__getitem__, code.content))
+    return code.shape + strings.encode(), _outer(code.names), bytes(map(_letter, code.content))
