@@ -13,6 +13,9 @@ from solkin.writing.prompts import MAX_SENTENCE_TOKENS, Prompter, Recipe
 
 _BATCH = 16
 _REPEATED_TOKENS = 6
+_MOST_REMEMBERED = 10_000
+
+Ids = tuple[int, ...]
 
 
 class Search(NamedTuple):
@@ -37,12 +40,25 @@ class Generator:
         self.prompter = Prompter(tokenizer, recipe)
         self._ids: dict[str, int] = tokenizer.get_vocab()
         self._pieces = {number: piece for piece, number in self._ids.items()}
+        self._made: dict[tuple[Search, Ids, Ids], list[Draft]] = {}
 
     def drafts(
         self, sources: Sequence[list[int]], search: Search, prefixes: Sequence[list[int]] | None = None
     ) -> list[list[Draft]]:
-        """For each source, the likeliest texts that follow its prefix, up to the next bar."""
-        starts = prefixes or [[]] * len(sources)
+        """For each source, the likeliest texts that follow its prefix, up to the next bar.
+
+        Code bases repeat their definitions, so what was asked before is answered from memory.
+        """
+        made = self._made = self._made if len(self._made) < _MOST_REMEMBERED else {}
+        asked = zip(sources, prefixes or [[]] * len(sources), strict=True)
+        keys = [(search, tuple(source), tuple(prefix)) for source, prefix in asked]
+        if new := [key for key in dict.fromkeys(keys) if key not in made]:
+            _, inputs, starts = zip(*new, strict=True)
+            made.update(zip(new, self._search(inputs, search, starts), strict=True))
+        return [made[key] for key in keys]
+
+    def _search(self, sources: Sequence[Ids], search: Search, starts: Sequence[Ids]) -> list[list[Draft]]:
+        prefixes = starts if any(starts) else None
         results = self._model.translate_batch(
             [self._spelled(source) for source in sources],
             [self._spelled(prefix) for prefix in prefixes] if prefixes else None,
@@ -63,7 +79,7 @@ class Generator:
             for r, start in zip(results, starts, strict=True)
         ]
 
-    def _spelled(self, ids: list[int]) -> list[str]:
+    def _spelled(self, ids: Ids) -> list[str]:
         return [self._pieces[number] for number in ids]
 
     def _draft(self, pieces: list[str], log_chance: float) -> Draft:
