@@ -43,6 +43,7 @@ def build(corpora: list[Path], files: list[Path], work: Path) -> None:
         shutil.copy(file, work / "tenth" / f"{number}.sol")
     commands = {
         "tree-sitter alone, on every core": python(PARSE_ALONE, *corpora),
+        "tree-sitter alone, in one process": python(PARSE_ALONE.replace("Pool()", "Pool(1)"), *corpora),
         "index, a tenth of the files": [SOLKIN, "index", "tenth", "--index", "tenth.index"],
         "index": [SOLKIN, "index", *corpora, "--index", "index", "-o", "counts.txt"],
         "index again": [SOLKIN, "index", *corpora, "--index", "index"],

@@ -28,13 +28,13 @@ def nodes_of(parts: list[list[Code]]) -> Nodes:
     """One sequence for each part."""
     if all(len(part) == 1 for part in parts):  # only the members of contracts recur often enough to be worth keeping
         return pack([code.sequence() for (code,) in parts])
-    nodes = unpack([_packed(code) for part in parts for code in part])
+    nodes = unpack([_packed(code.text, code.kind) for part in parts for code in part])
     return nodes._replace(starts=nodes.starts[starts_of([len(part) for part in parts])])
 
 
-@lru_cache(maxsize=30_000)
-def _packed(code: Code) -> tuple[bytes, bytes]:
-    return packed(code.sequence())
+@lru_cache(maxsize=100_000)
+def _packed(text: bytes, kind: str) -> tuple[bytes, bytes]:
+    return packed(Code(text, kind, None).sequence())
 
 
 def file_vector(vectors: np.ndarray, lengths: np.ndarray) -> np.ndarray:
