@@ -28,6 +28,8 @@ CONTRACT = read_unit(b"""contract Shop {
     function tend(bool soon) external { if (soon) { return; } require(msg.sender == keeper); emit Paid(keeper, 1); }
     function currentFee() external view returns (uint) { return fee; }
     function pay(address from, address to, uint amount) external { if (amount == 0) revert(); emit Paid(to, amount); }
+    function add(uint a, uint b) internal pure returns (uint c) { c = a + b; assert(c >= a); }
+    function sub(uint a, uint b) internal pure returns (uint c) { if (b > 0) c = a - b; }
     function pool(uint amountA, uint amountB) external {}
 }""").definitions[0]
 
@@ -56,6 +58,9 @@ def evidence(name):
         ("setMaxFee", "Allows the admin to set the max fee", False),
         ("setMaxFee", "Sets the max fee, reverts if it is too high", False),
         ("setMaxFee", "Sets the min fee", False),
+        ("setMaxFee", "Sets the max fee required for a failed trade", None),
+        ("add", "Adds two numbers, throws on overflow", None),
+        ("sub", "Subtracts two numbers, throws on overflow", False),
         ("resetFee", "Only the owner can reset the fee", False),
         ("currentFee", "Updates the current fee", False),
         ("pay", "Pays an amount, reverts on the zero address", False),

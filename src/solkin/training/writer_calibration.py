@@ -16,8 +16,8 @@ from solkin.writing.slots import slots
 from solkin.writing.writer import Writer
 
 _ALONE_EVERY, _DETAIL_EVERY, _TEST_EVERY = 3, 4, 5
-_BONUSES = np.arange(0, 0.0061, 0.0005).tolist()
-_WANTED_LENGTH = 0.93
+_BONUSES = np.arange(0, 0.0121, 0.0005).tolist()
+_WANTED_LENGTH = 0.96
 _CHOOSER_WIDTH, _CONFIDENCE_WIDTH = 8, 16
 _CHOOSING_WEIGHT = 30
 # Nothing is written below the confidence under which only this share of sentences agrees with the authors'.

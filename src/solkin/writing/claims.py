@@ -16,6 +16,7 @@ from solkin.writing.retrieval import Neighbour
 from solkin.writing.vocabulary import is_grounded
 
 _NEAR_COPY = 0.6
+_OVERFLOW = stems("overflow underflow")
 _RESTRICTION = re.compile(
     r"\bonly|\brestrict|\b(?:allows?|lets?|enables?|permits?)\b|\b(?:can|may)\b"
     r"|\b(?:called|callable|used|set|executed|invoked) by\b|\bfor (?:the )?\w+ to\b|^\W*\w+ (?:function|method)\b"
@@ -24,9 +25,9 @@ _RESTRICTION = re.compile(
 _EXCLUSIVE = re.compile(r"\b(?:only|restrict|other than|is not)", re.I)
 _ANYONE = re.compile(r"\b(?:any|every)(?:one|body)\b|\bpermissionless|\b(?:allows?|lets?) (?:an?y? |the )?users?\b")
 _PROMISE = re.compile(
-    r"\b(?:revert|throw|fail|requir|ensur|assert|prevent|protect|guarante|reject)\w*|\b(?:must|cannot|can ?not|can't"
-    r"|unless|only (?:if|when|once|after|before|while|during)|makes? sure|as long as"
-    r"|provided that|up to|at (?:most|least))\b"
+    r"\b(?:revert|throw|ensur|assert|prevent|protect|guarante|reject)\w*|\b(?:must|cannot|can ?not|can't"
+    r"|fail(?:s|ing)?|requir(?:es?|ing|ed to)|unless|only (?:if|when|once|after|before|while|during)"
+    r"|makes? sure|as long as|provided that|up to|at (?:most|least))\b"
 )
 _EMITS = re.compile(r"\b(?:emit|fire)(?:s|ted|d|ting)?\b|\bevents?\b")
 _TO_OWNER = re.compile(r"\bto (?:the )?(?:contract(?:'s)? )?owner\b")
@@ -60,7 +61,7 @@ class Claims:
         if _ANYONE.search(text) and evidence.callers & known.ROLES:
             return "the code restricts the caller"
         if (promise := _PROMISE.search(text)) and stem(promise[0]) not in evidence.name:
-            return self._promise_fault(text[promise.end() :], is_vouched_for)
+            return self._promise_fault(sentence[promise.end() :], is_vouched_for)
         if _EMITS.search(text) and not evidence.emits and not stems("event emit") & evidence.words:
             return "the code emits nothing"
         if _TO_OWNER.search(text) and not self._pays_owner:
@@ -82,14 +83,16 @@ class Claims:
 
     def _promise_fault(self, condition: str, is_vouched_for: bool) -> str | None:
         evidence = self._evidence
-        named = stems(re.sub(r"(?:zero|null) address|address\(0\)", "nulladdress", condition))
+        named = stems(re.sub(r"(?:zero|null) address|address\(0\)", "nulladdress", condition, flags=re.I))
         named -= known.NEUTRAL | known.NEGATIONS | known.CHECKING | stems("account") | set(filter(str.isdigit, named))
-        missing = {word for word in named if not is_grounded(word, evidence.checked)}
+        is_safe_sum = named & _OVERFLOW and evidence.checks_arithmetic and not self._has_dropped_a_check
+        checked = evidence.checked | _OVERFLOW if is_safe_sum else evidence.checked
+        missing = {word for word in named if not is_grounded(word, checked)}
         is_doubtful = missing and (missing == named or stem("nulladdress") in missing or self._has_dropped_a_check)
-        if not evidence.checked or is_doubtful or (self._strict and (missing or self._has_dropped_a_check)):
+        if not checked or is_doubtful or (self._strict and (missing or self._has_dropped_a_check)):
             return "it promises a check that the code does not make"
         if self._strict and not is_vouched_for:
-            who = _CALLER_PROMISE.fullmatch(condition.strip())
+            who = _CALLER_PROMISE.fullmatch(condition.strip().lower())
             if not who or evidence.admits_several or not stems(who[1]) - known.NEUTRAL <= evidence.callers:
                 return "its condition cannot be verified"
         return None

@@ -32,6 +32,9 @@ def _words(tokens: Sequence[str]) -> set[str]:
     return name_stems(tokens) | quoted | signs(joined_text(tokens))
 
 
+_WEIGHING = frozenset({"<", "<=", ">", ">=", "/"})
+
+
 class Evidence:
     def __init__(self, code: Code, scope: Scope) -> None:
         self.code = code
@@ -63,6 +66,12 @@ class Evidence:
                 if step.kind in ("check", "revert", "condition"):
                     found |= _words(step.tokens) | name_stems([code.name or ""] if code.kind == "modifier" else [])
         return found | name_stems(self._unseen_checks)
+
+    @cached_property
+    def checks_arithmetic(self) -> bool:
+        """Whether it is a pure sum whose own check compares sizes or divides back, as a guard against overflow does."""
+        checks = (step.tokens for step in steps(self.code) if step.kind == "check")
+        return signature(self.code).mutability == "pure" and any(_WEIGHING.intersection(own) for own in checks)
 
     @cached_property
     def callers(self) -> set[str]:

@@ -33,7 +33,7 @@ _RETURNS = re.compile(r"^[Rr]eturns? (?=\S+ \S)")
 # The guards check words and not how they relate, so a sentence that adds any to a name must be likelier right than not.
 _LEAST_FOR_GUESS = 0.5
 _SAFE_DIVISOR = 2
-_LONGEST_REWARDED = 25
+_LONGEST_REWARDED = 35
 _COST_OF_LOSS = 0.7
 # The weight of a word that is in about one definition of a thousand.
 _COMMON_WEIGHT = 7.0
