@@ -1,6 +1,6 @@
-"""The index at the size of both corpora: python -m benchmarks.index_scale DATA WORK [--parts build search sweep]
+"""The index at the size of both corpora: python -m benchmarks.index_scale DATA WORK [--parts build sweep search]
 
-`build` makes WORK/index anew, and the other parts read it. On two cores all of it takes about a quarter of an hour.
+`build` makes WORK/index anew, and the other parts read it. On two cores all of it takes about 20 minutes.
 """
 
 import argparse
@@ -73,9 +73,9 @@ def search(files: list[Path], work: Path) -> None:
             )
             print(f"{len(matrix):,} {level.name}s: recall@{TOP} {recall:.3f}, {rough:,.0f} a second,", end=" ")
             print(f"{rough / exact:.1f} x the {exact:,.0f} of exact search in memory")
-        asked = [f"{file}:{d.contract}.{d.name or d.kind}" for file, (d,) in chosen[:20]]
-        whole, _ = rate(lambda query: solkin.search(query, index, places=3), asked)
-        slow, _ = rate(lambda query: solkin.search(query, index, places=3, exact=True), asked)
+        asked = [f"{file}:{d.contract}.{d.name or d.kind}" for file, (d,) in chosen[:220]]
+        slow, _ = rate(lambda query: solkin.search(query, index, places=3, exact=True), asked[:20])
+        whole, _ = rate(lambda query: solkin.search(query, index, places=3), asked[20:])
         print(f"solkin.search, with places and differences: {whole:.1f} a second, {whole / slow:.0f} x exact=True")
     file = sorted((file for file, _ in chosen), key=lambda file: file.stat().st_size)[QUERIES // 2]
     last = [d for d in read_unit(file.read_bytes()).walk() if d.has_body and d.name and d.contract][-1]
@@ -117,7 +117,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--parts", nargs="+", default=["build", "search", "sweep"])
+    parser.add_argument("--parts", nargs="+", default=["build", "sweep", "search"])
     parser.add_argument("--corpora", nargs="+", default=CORPORA)
     arguments = parser.parse_args()
     corpora, work = [arguments.data.resolve() / name for name in arguments.corpora], arguments.work.resolve()
@@ -125,10 +125,10 @@ def main() -> None:
     work.mkdir(exist_ok=True)
     if "build" in arguments.parts:
         build(corpora, files, work)
-    if "search" in arguments.parts:
-        search(files, work)
     if "sweep" in arguments.parts:
         sweep(corpora, work)
+    if "search" in arguments.parts:  # last, as a child's peak memory starts at this process's
+        search(files, work)
 
 
 if __name__ == "__main__":

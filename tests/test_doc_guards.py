@@ -122,6 +122,30 @@ def test_a_promise_is_not_carried_onto_a_copy_that_dropped_it(strict):
     assert "promises" in Guard(Evidence(copy, Scope()), near, strict).summary(promise)
 
 
+@pytest.mark.parametrize(
+    ("source", "right", "wrong"),
+    [
+        (
+            "function prize(uint index) external view returns (IERC20);",
+            "Returns a prize",
+            "Returns the index of a prize",
+        ),
+        (
+            "function guest(address a) external view returns (Guest memory);",
+            "Returns a guest",
+            "Returns the guest address",
+        ),
+        ("function noteBonus(address who) external;", "Notes a bonus", "Notes a bonus to an address"),
+        ("event Cancel(address market);", "Emitted on cancel", "Emitted when a market is cancelled"),
+        ("event NewHost(address host);", "Emitted when the host is new", "Emitted when the host"),
+    ],
+)
+def test_a_declaration_is_given_no_relation_that_it_does_not_show(source, right, wrong):
+    guard = Guard(Evidence(code_in(source), Scope()), [], strict=True)
+    assert guard.summary(right) is None
+    assert guard.summary(wrong)
+
+
 def test_a_strangers_name_is_left_out_where_the_sentence_can_do_without_it():
     guard = Guard(evidence("setFee"), [], strict=False, is_common={"token", "aave", "erc20", "30"}.__contains__)
     assert guard.summary("Sets the ERC20 fee") is None

@@ -156,3 +156,9 @@ def test_a_packages_build_output_is_read_only_when_it_is_named(tmp_path, monkeyp
     write(tmp_path, {f"package/{name}": text for name, text in files.items()})
     assert scanned(".") == scanned("package") == ["package/contracts/New.sol"]
     assert scanned("package/deployments") == ["Old.sol"]
+
+
+def test_vyper_without_a_pragma_is_named(tmp_path):
+    text = "contract Pool():\r\n    def owner() -> address: constant\r\n\r\n@public\r\ndef go():\r\n    pass\r\n"
+    (file,) = solkin.scan(write(tmp_path, {"Old.sol": text})).files
+    assert (file.status, file.message) == ("skipped", "Vyper source, not Solidity")

@@ -1,5 +1,6 @@
 """A sweep of an index finds what a scan of its files does."""
 
+import json
 import shutil
 from itertools import product
 from pathlib import Path
@@ -63,6 +64,15 @@ def test_a_library_as_it_is_and_renamed(tmp_path, npm_package):
 def test_every_form_of_input(tmp_path, case):
     build_index(CASES / case, tmp_path / "index")
     assert same_findings(CASES / case, tmp_path / "index").files
+
+
+def test_a_source_in_several_json_forms_counts_once(tmp_path):
+    texts = {"a.json": BUGGY, "b.json": BUGGY, "c.json": f"\n{BUGGY}"}
+    forms = {
+        name: json.dumps({"language": "Solidity", "sources": {"T.sol": {"content": t}}}) for name, t in texts.items()
+    }
+    build_index(write(tmp_path / "corpus", forms), tmp_path / "index")
+    assert len(same_findings(tmp_path / "corpus", tmp_path / "index").files) == 2
 
 
 def test_a_dependency_that_is_installed_later_is_followed(tmp_path):

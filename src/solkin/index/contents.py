@@ -68,6 +68,10 @@ class Contents:
     def has_file(self, number: int) -> bool:
         return bool(self.connection.execute("SELECT 1 FROM files WHERE id = ?", (number,)).fetchone())
 
+    def layout(self, file: int) -> list[tuple[int, int]]:
+        """Equal for files with the same texts on the same lines."""
+        return self.connection.execute("SELECT part, line FROM places WHERE file = ?", (file,)).fetchall()
+
     def groups(self, file: int, only: int | None = None) -> list[Group]:
         """Those of a file, or `only` that of one part. The definitions have their lines, but no byte offsets."""
         groups = []

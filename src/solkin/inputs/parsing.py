@@ -1,6 +1,7 @@
 """Parses sources in batches, and runs a job on each. This is what a worker process does."""
 
 import posixpath
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Generic, Literal, NamedTuple, TypeVar
@@ -16,6 +17,7 @@ Wanted = tuple[str, int, bool]
 """An import's path and line, and whether it is a leftover of flattening: the file holds the contract that it names."""
 
 BATCH_BYTES = 300_000
+_VYPER_FUNCTION = re.compile(rb"^@\w+\s+def \w+\(", re.MULTILINE)
 
 
 class Outcome(NamedTuple, Generic[Result]):
@@ -71,6 +73,8 @@ def _parse(source: Source) -> Unit | str:
         unit = read_unit(source.data, source.known)
     except Exception as error:
         return cause_of(error)
+    if unit.damage and _VYPER_FUNCTION.search(source.data):
+        return "Vyper source, not Solidity"
     if unit.damage and not unit.definitions:
         return f"no definition could be read: {unit.damage.partition(':')[0]}"
     return unit

@@ -21,6 +21,7 @@ __all__ = ["Evidence", "Scope"]
 
 _CALL_DEPTH = 4
 _MOST_REACHED = 60
+_WEIGHING = frozenset({"<", "<=", ">", ">=", "/"})
 _MENTIONS_CALLER = re.compile(rf"{CALLER}|tx \. origin")
 _HARMLESS = frozenset({"push", "pop", "add", "sub", "mul", "div", "encode", "encodePacked"})
 _CHECKING_NAME = re.compile(r"_*(?:check|only|require|enforce|assert|ensure|auth|verify|validate)")
@@ -30,9 +31,6 @@ def _words(tokens: Sequence[str]) -> set[str]:
     """Those of names, strings and signs."""
     quoted = {stem for token in tokens if token[0] in "\"'" for stem in stems(token)}
     return name_stems(tokens) | quoted | signs(joined_text(tokens))
-
-
-_WEIGHING = frozenset({"<", "<=", ">", ">=", "/"})
 
 
 class Evidence:

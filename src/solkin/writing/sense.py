@@ -6,6 +6,7 @@ from solkin.solidity.signatures import signature
 from solkin.writing import vocabulary as known
 from solkin.writing.comments import split_name, stem, stems
 from solkin.writing.evidence import Evidence
+from solkin.writing.slot_guards import fits_type, head_words
 from solkin.writing.vocabulary import is_grounded
 
 _FROM_SOMEONE = re.compile(r"\bfrom (?:the |an? )?(?:\w+ )?(?:account|user|address)")
@@ -20,6 +21,9 @@ _WHOLE_CONTRACT = re.compile(r"\w+ (?:the|this) contract")
 _SETTING_UP = stems("initialize initialise init setup contract")
 _ANYONE = stems("account address user")
 _EFFECTS = frozenset({"=", "+=", "-=", "delete", "emit", "new"})
+_RESULT = re.compile(r"(?:returns?|gets?) (.+)")
+_DIRECTION = re.compile(r"\b(?:to|from|into) (?:an?|the) (\w+)")
+_CUT_SHORT = re.compile(r"\b(?:when|if) (?:an?|the) \w+$")
 _OPENINGS = {
     "event": re.compile(r"(?:an? |this )?(?:emit|fired|log|triggered|event\b)"),
     "error": re.compile(r"(?:throw|revert|raised|error\b|indicates)"),
@@ -38,7 +42,23 @@ def sense_fault(sentence: str, evidence: Evidence, strict: bool) -> str | None:
             return "the function changes nothing"
         if verb in stems("return get") and not signature(evidence.code).returns and kind != "modifier":
             return "it returns nothing"
-    return _strict_fault(sentence.lower(), said, evidence) if strict else None
+    if not strict:
+        return None
+    return _strict_fault(sentence.lower(), said, evidence) or _relation_fault(sentence.lower(), evidence)
+
+
+def _relation_fault(text: str, evidence: Evidence) -> str | None:
+    """Words of the signature, put in a relation that it does not show."""
+    header, name = signature(evidence.code), set(evidence.name)
+    if (result := _RESULT.match(text)) and len(header.returns) == 1:
+        if not fits_type(result[1], header.returns[0].type):
+            return "it returns another type"
+        given = stems(" ".join(each or "" for _, each in header.parameters)) - name - _ANYONE
+        if not evidence.code.has_body and given & stems(" ".join(head_words(result[1])[-1:])):
+            return "it takes a parameter for the result"
+    if not evidence.code.has_body and any(stem(word) not in name for word in _DIRECTION.findall(text)):
+        return "nothing shows where it goes"
+    return "it is not a sentence" if _CUT_SHORT.search(text) else None
 
 
 def _strict_fault(text: str, said: list[str], evidence: Evidence) -> str | None:
@@ -63,7 +83,7 @@ def _strict_fault(text: str, said: list[str], evidence: Evidence) -> str | None:
         return "it speaks of the contract, and the code of something else"
     borrowed = stems(" ".join(each or "" for _, each in parameters)) - known.NEUTRAL - _ANYONE
     borrowed = {word for word in borrowed.intersection(said) if not is_grounded(word, name)}
-    if borrowed and len(parameters) > 1 and (kind == "event" or not evidence.changes):
+    if borrowed and (kind == "event" or (len(parameters) > 1 and not evidence.changes)):
         return "it takes one parameter for the whole"
     if _OF_SOMETHING.search(text) and len(parameters) > 1 and not evidence.changes:
         return "it takes one parameter for the whole"

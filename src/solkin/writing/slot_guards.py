@@ -35,7 +35,7 @@ def slot_fault(sentence: str, slot: Slot, others: Sequence[Slot], function: Sequ
     """`function` is the stems of the definition's name, which starts with a verb unless `is_noun`."""
     said = [stem(word) for word in split_name(sentence)]
     own = [stem(word) for word in split_name(slot.name or "")]
-    if not _fits_type(sentence, slot):
+    if not fits_type(sentence, slot.type):
         return "it describes another type"
     if known.contradicts(said, own) or known.contradicts(said, function):
         return "it says the opposite of the name"
@@ -61,7 +61,7 @@ def slot_fault(sentence: str, slot: Slot, others: Sequence[Slot], function: Sequ
         sides = {word for word in said if word not in ("to", "from")} | {*said[-1:]}
         if len(own) == 1 and own[0] in near:
             return None if sides & near and not sides & far else "it does not take the side that the name does"
-    noun = stem((_head(sentence) or [""])[-1])
+    noun = stem((head_words(sentence) or [""])[-1])
     if not slot.is_return and noun in function and noun not in known.NEUTRAL and not is_grounded(noun, {*own}):
         return "it describes something else"
     telling = [word for word in own if word not in known.NEUTRAL and (len(word) > 2 or word == "id")]
@@ -77,14 +77,14 @@ def slot_fault(sentence: str, slot: Slot, others: Sequence[Slot], function: Sequ
     return "nothing says which value this is" if not telling and slot.is_one_of_several and first is None else None
 
 
-def _head(sentence: str) -> list[str]:
+def head_words(sentence: str) -> list[str]:
     """The words before the first preposition, which say what the thing is."""
     head = split_name(_AFTER_HEAD.split(f"{sentence} ", maxsplit=1)[0])
     return [word for word in head if word not in ("the", "a", "an", "new")]
 
 
-def _fits_type(sentence: str, slot: Slot) -> bool:
-    words = _head(sentence)
-    if any(word in _TYPES_OF_WORD and not _TYPES_OF_WORD[word].match(slot.type) for word in (*words[:1], *words[-1:])):
+def fits_type(sentence: str, kind: str) -> bool:
+    words = head_words(sentence)
+    if any(word in _TYPES_OF_WORD and not _TYPES_OF_WORD[word].match(kind) for word in (*words[:1], *words[-1:])):
         return False
-    return slot.type != "bool" or bool(_SAYS_BOOL.search(sentence))
+    return kind != "bool" or bool(_SAYS_BOOL.search(sentence))
