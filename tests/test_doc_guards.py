@@ -136,6 +136,7 @@ def test_a_promise_is_not_carried_onto_a_copy_that_dropped_it(strict):
             "Returns the guest address",
         ),
         ("function noteBonus(address who) external;", "Notes a bonus", "Notes a bonus to an address"),
+        ("function unPauseAll() external;", "Un-pauses all", "Pauses all"),
         ("event Cancel(address market);", "Emitted on cancel", "Emitted when a market is cancelled"),
         ("event NewHost(address host);", "Emitted when the host is new", "Emitted when the host"),
     ],

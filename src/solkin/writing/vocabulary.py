@@ -141,7 +141,7 @@ CHANGING = _stems(
     """set update change modify transfer send mint burn withdraw deposit claim approve remove delete add create pause
     unpause enable disable buy sell swap stake store emit repay borrow redeem execute harvest liquidate"""
 )
-NEGATIONS = _stems("not no non never without cannot t invalid")
+NEGATIONS = _stems("not no non un never without cannot t invalid")
 SENDING_SIDE = _stems("from sender source src")
 RECEIVING_SIDE = _stems("to recipient receiver destination dst receive")
 
