@@ -17,6 +17,7 @@ from zlib import crc32
 
 import torch
 from solidity_parser import parser as antlr
+from threadpoolctl import threadpool_limits
 
 import solkin
 from benchmarks.embedders import print_header, print_row
@@ -66,6 +67,7 @@ def main() -> None:
     arguments = parser.parse_args()
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     torch.set_num_threads(1)
+    threadpool_limits(1)  # idle BLAS threads spin, and their time would count
     pairs = rows(arguments.data / "test/clone-pairs.jsonl")
     distinct = sorted({pair["a"] for pair in pairs if pair["corpus"] == "ethereum-2019"})  # the Solidity of its day
     drawn = random.Random(0).sample(distinct, arguments.contracts + 10)

@@ -25,6 +25,7 @@ _EXAMPLE = """SELECT texts.text, kind, texts.name, sentences, syntax,
 
 
 def shelf_of(connection: sqlite3.Connection, dimensions: int) -> Shelf:
+    connection.execute("PRAGMA cache_size = -16000")  # the rows are read once, or kept below
     ids, terms, vectors = [], [], bytearray()
     for number, vector, packed in connection.execute(_EXAMPLES):
         ids.append(number)

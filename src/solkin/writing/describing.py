@@ -20,7 +20,7 @@ from solkin.writing.retrieval import Neighbour
 from solkin.writing.scope import Scope
 from solkin.writing.writer import Writer, load_writer
 
-_BATCH = 1_000
+_BATCH = 500
 
 
 def describe(

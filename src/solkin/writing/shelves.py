@@ -106,7 +106,9 @@ class Library:
         counts = np.concatenate([shelf.term_counts for shelf in self._shelves])
         owners = np.repeat(np.arange(len(self), dtype=np.int32), counts)
         norms = np.sqrt(np.bincount(owners, self._weights[terms] ** 2, len(self)) + 1e-6).astype(np.float32)
-        keys = terms.astype(np.int64) << 32 | owners
+        keys = terms.astype(np.int64)
+        keys <<= 32  # in place, as they are the largest array there is
+        keys |= owners
         keys.sort()
         return keys.astype(np.int32), [0, *np.cumsum(np.bincount(terms, minlength=TERMS)).tolist()], norms
 
