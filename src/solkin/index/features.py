@@ -51,11 +51,14 @@ def embed_groups(encoder: str, groups: list[list[Code]]) -> tuple[np.ndarray, No
 
 
 def embed_items(encoder: str, identity: str, wanted: Wanted) -> Derived:
+    from threadpoolctl import threadpool_limits
+
     if not is_text_model(encoder) and load_encoder(encoder).identity != identity:
         raise SolkinError(f"a worker has another encoder under the name {encoder}")
     codes = [code_of(*spelled) for spelled in wanted.definitions.values()]
     groups = [[code_of(*spelled) for spelled in own] for own in wanted.groups.values()]
-    vectors, nodes = embed_groups(encoder, [*([code] for code in codes), *groups])
+    with threadpool_limits(1):  # the last bits of a product depend on the number of threads
+        vectors, nodes = embed_groups(encoder, [*([code] for code in codes), *groups])
     types, starts = nodes.types.tobytes(), nodes.starts.tolist()
     rows = zip([*wanted.definitions, *wanted.groups], nodes.lengths.tolist(), vectors.astype("<f2"), strict=True)
     return Derived(
