@@ -1,12 +1,13 @@
 """Vectors for Solidity text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from solkin.errors import SolkinError
+from solkin.inputs.parsing import batches
 from solkin.models.encoder import unit_rows
 from solkin.models.loading import load_encoder
 from solkin.models.nodes import Nodes, pack, packed, starts_of, unpack
@@ -15,8 +16,6 @@ from solkin.solidity.code import Code
 from solkin.solidity.definitions import Unit, read_unit
 
 EncoderSpec = str | Path | None
-
-_BATCH_CHARACTERS = 300_000
 
 
 def parts_of(unit: Unit) -> list[list[Code]]:
@@ -54,25 +53,12 @@ def embed(sources: Iterable[str], encoder: EncoderSpec = None) -> np.ndarray:
     distinct: dict[str, int] = {}
     firsts = [distinct.setdefault(source, number) for number, source in enumerate(sources)]
     with collector_paused(), Pool(partial(_embed_batch, encoder)) as pool:
-        found += pool.map(_batches(distinct))
+        found += pool.map(batches(distinct.items(), lambda own: len(own[0])))
     return np.concatenate(found)[np.searchsorted(list(distinct.values()), firsts)]
 
 
-def _batches(sources: dict[str, int]) -> Iterator[list[tuple[int, str]]]:
-    batch: list[tuple[int, str]] = []
-    size = 0
-    for source, number in sources.items():
-        batch.append((number, source))
-        size += len(source)
-        if size >= _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
-def _embed_batch(encoder: EncoderSpec, batch: list[tuple[int, str]]) -> np.ndarray:
-    sources = [_parts(number, source) for number, source in batch]
+def _embed_batch(encoder: EncoderSpec, batch: list[tuple[str, int]]) -> np.ndarray:
+    sources = [_parts(number, source) for source, number in batch]
     nodes = nodes_of([part for parts in sources for part in parts])
     vectors, lengths = load_encoder(encoder).encode_nodes(nodes), nodes.lengths
     starts = starts_of([len(parts) for parts in sources])
