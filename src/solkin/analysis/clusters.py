@@ -151,7 +151,7 @@ def count_families(vectors: np.ndarray, counts: np.ndarray, seed: int = 0) -> in
 
 
 def _silhouettes(distances: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """As scikit-learn's, which loops over the rows and is ten times slower."""
+    """As scikit-learn's, which loops over the rows in Python."""
     from scipy.sparse import csr_array
 
     rows, sizes = np.arange(len(labels)), np.bincount(labels)

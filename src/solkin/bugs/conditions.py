@@ -164,11 +164,11 @@ def _token(heir: Heir, _function: Definition, _: tuple[str, ...]) -> bool:
         return False
     if "safeTransferFrom" in members and "allowance" not in members:  # an ERC-721 or ERC-1155 token
         return False
-    # Before 0.6 only a function without a body shows that a contract is abstract.
-    is_abstract = any(all(m.kind == "function" and not m.has_body for m in same) for same in members.values())
     if heir.view.lacks_bases(heir.contract):  # one of those may have `balanceOf`
         names = (name for own in heir.view.lineage(heir.contract) for name in (own.name or "", *own.bases))
         return any(map(_TOKEN_NAME.search, names)) or not _TOKEN_MEMBERS.isdisjoint(members)
+    # Before 0.6 only a function without a body shows that a contract is abstract.
+    is_abstract = any(all(m.kind == "function" and not m.has_body for m in same) for same in members.values())
     return not is_abstract and any(map(_is_public, members.get("balanceOf", ())))
 
 

@@ -9,6 +9,7 @@ from solkin.errors import SolkinError
 from solkin.inputs.sources import Source
 
 MAX_BUNDLE_BYTES = 250_000_000
+IS_VYPER = "Vyper source, not Solidity"
 
 _DEPENDENCY_KEYS = ("@", "lib/", "node_modules/", "npm/")
 _JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+[{\[]\s*+[\"{\[\]}]")
@@ -81,7 +82,7 @@ def _explorer_contract(contract: dict[str, Any]) -> Bundle:
     if not source.strip():
         raise SolkinError("the contract is not verified: the explorer's reply holds no source")
     if "vyper" in str(contract.get("CompilerVersion")).lower():
-        raise SolkinError("Vyper source, not Solidity")
+        raise SolkinError(IS_VYPER)
     if source.lstrip().startswith("{"):
         return _bundle(_load(source))
     extra = contract.get("AdditionalSources")  # Blockscout's replies list the other files here

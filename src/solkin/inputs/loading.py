@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from solkin.errors import SolkinError
-from solkin.inputs.bundles import MAX_BUNDLE_BYTES, is_json
+from solkin.inputs.bundles import IS_VYPER, MAX_BUNDLE_BYTES, is_json
 from solkin.solidity.parser import MAX_SOURCE_BYTES
 
 STDIN = Path("-")
@@ -15,7 +15,7 @@ _FOREIGN = {
     rb"\xff\xfe|\xfe\xff": "saved as UTF-16, which the compiler does not read either; save it as UTF-8",
     rb"[^\0]{0,64}\0": "binary data, not Solidity",
     rb"(?:\xef\xbb\xbf)?\s*+<": "a saved web page or other markup, not Solidity; save the source itself",
-    rb"\s*+# ?(?:@version|pragma)": "Vyper source, not Solidity",
+    rb"\s*+# ?(?:@version|pragma)": IS_VYPER,
     rb"version https://git-lfs": "a Git LFS pointer; run `git lfs pull`",
 }
 

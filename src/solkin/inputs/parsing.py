@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from solkin.errors import SolkinError
+from solkin.inputs.bundles import IS_VYPER
 from solkin.inputs.sources import Source
 from solkin.solidity.definitions import Unit, read_unit
 
@@ -74,7 +75,7 @@ def _parse(source: Source) -> Unit | str:
     except Exception as error:
         return cause_of(error)
     if unit.damage and _VYPER_FUNCTION.search(source.data):
-        return "Vyper source, not Solidity"
+        return IS_VYPER
     if unit.damage and not unit.definitions:
         return f"no definition could be read: {unit.damage.partition(':')[0]}"
     return unit

@@ -28,7 +28,7 @@ def _record(word: str) -> bytes:
 
 
 def distinct(numbers: NDArray[np.int64]) -> NDArray[np.int64]:
-    """As `np.unique`, which hashes before it sorts and so takes several times as long."""
+    """As `np.unique`, without its hash table and its import of `numpy.ma`."""
     ordered = np.sort(numbers)
     return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
 
