@@ -73,6 +73,9 @@ def test_a_source_in_several_json_forms_counts_once(tmp_path):
     }
     build_index(write(tmp_path / "corpus", forms), tmp_path / "index")
     assert len(same_findings(tmp_path / "corpus", tmp_path / "index").files) == 2
+    write(tmp_path / "corpus", {"a.json": forms["a.json"].replace(json.dumps(BUGGY), json.dumps(TOKEN))})
+    beside = solkin.scan(tmp_path / "corpus" / "a.json", index=tmp_path / "index")
+    assert {Path(own.container).name for own in beside.findings if own.id == "ERC20-A17"} == {"b.json", "c.json"}
 
 
 def test_a_dependency_that_is_installed_later_is_followed(tmp_path):

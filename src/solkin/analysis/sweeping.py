@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from solkin.analysis.corpus import as_scanned
@@ -51,7 +51,7 @@ def sweep(report: Report, folder: Path, knowledge: Knowledge, jobs: int | None, 
     scanned = {os.path.realpath(file.container or file.file) for file in report.files}
     with Index(folder) as index:
         contents = Contents(index.connection)
-        stored = [own for own in _without_repeats(contents) if own.path not in scanned]
+        stored = list(_without_repeats(contents, (own for own in contents.files() if own.path not in scanned)))
         names = _names(stored, {file.file for file in report.files})
         files = {own.name: as_scanned(own, name) for own, name in zip(stored, names, strict=True)}
         found: dict[str, list[Finding]] = {name: [] for name in files}
@@ -107,16 +107,16 @@ def _outcomes(
                 progress(done := done + 1, total)
 
 
-def _without_repeats(contents: Contents) -> Iterator[StoredFile]:
+def _without_repeats(contents: Contents, files: Iterable[StoredFile]) -> Iterator[StoredFile]:
     """As in a scan, a source that an earlier JSON form holds under the same name counts once."""
+
+    def held(own: StoredFile) -> tuple[object, ...]:
+        return own.about.status, own.about.ignores, contents.layout(own.number)
+
     firsts: dict[str, StoredFile] = {}
-    for own in contents.files():
+    for own in files:
         first = firsts.setdefault(own.entry, own) if own.entry else own
-        is_alike = first is not own and (first.about.status, first.about.ignores) == (
-            own.about.status,
-            own.about.ignores,
-        )
-        if not (is_alike and contents.layout(first.number) == contents.layout(own.number)):
+        if first is own or held(first) != held(own):
             yield own
 
 
