@@ -1,6 +1,7 @@
 """`solkin train writer`, with tiny Hugging Face models that the test builds."""
 
 import json
+import re
 from itertools import product
 
 import pytest
@@ -26,12 +27,13 @@ QUERY = "function set_swap_fee(uint256 value) external { swap_fee = value; }"
 
 
 def unigram_tokenizer():
-    tokenizer = Tokenizer(models.Unigram())
+    """Its pieces are listed, since the library's trainer gives others on each run."""
+    text = f"{CORPUS} | same = ( ) : 0 1 2 3 4 5 6 7 8 9 unused vocabulary zigzag quixotic"
+    words = sorted({f"▁{word}" for word in re.findall(r"[A-Za-z]+|\S", text)})
+    pieces = ["<pad>", "</s>", "<unk>", "▁", *sorted(set(text) - set(" \n")), *words]
+    tokenizer = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], unk_id=2))
+    tokenizer.add_special_tokens(pieces[:3])
     tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
-    texts = [CORPUS, " | same = ( ) : 0 1 2 3 4 5 6 7 8 9 " * 20, "unused vocabulary zigzag quixotic " * 20]
-    tokenizer.train_from_iterator(
-        texts, trainers.UnigramTrainer(special_tokens=["<pad>", "</s>", "<unk>"], unk_token="<unk>")
-    )
     tokenizer.post_processor = processors.TemplateProcessing("$A </s>", special_tokens=[("</s>", 1)])
     return tokenizer
 
